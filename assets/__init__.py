@@ -1,0 +1,1 @@
+"""Dagster assets. Each one reads shards, calls the library and writes a shard."""

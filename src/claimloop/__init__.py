@@ -1,0 +1,1 @@
+"""Who makes a claim, how often and when."""

@@ -1,0 +1,1 @@
+"""What touches the disk or a model: shards, caches, the answer log, the database."""

@@ -1,0 +1,1 @@
+"""From a coder's answers to the rule that turns scores into matches."""

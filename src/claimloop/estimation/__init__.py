@@ -1,0 +1,1 @@
+"""From matches to series and validation figures."""

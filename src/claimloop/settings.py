@@ -1,0 +1,194 @@
+"""The contents of study.toml."""
+
+import re
+import tomllib
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from claimloop.errors import ClaimloopError, suggest
+
+ENGLISH_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+ENGLISH_EMBEDDING = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDING = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MAX_CLAIM_CHARS = 500
+
+Period = Literal["day", "week", "month", "year"]
+Method = Literal["learned", "bisection"]
+Level = Literal["passage", "document"]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[list[Text], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'. {suggest(key, cls.model_fields)}")
+        return data
+
+
+class StudySettings(Section):
+    timezone: str = "UTC"
+    period: Period | None = None
+    refresh: str = "0 * * * *"
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone != "UTC" and zone not in (zones := available_timezones()):
+            hint = suggest(zone, sorted(zones))
+            hint = hint if hint.startswith("Did") else "Use a name such as 'Europe/Berlin'."
+            raise ValueError(f"unknown time zone '{zone}'. {hint}")
+        return zone
+
+
+class CorpusSettings(Section):
+    files: Annotated[Texts, Field(min_length=1)]
+    text: Text = "text"
+    id: Text | None = None
+    time: Text | None = None
+    author: Text | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+    keep: Texts = []
+    languages: Texts = ["en"]
+    keywords: Texts = []
+    retweets: Literal["drop", "keep"] = "drop"
+    split: Literal["auto", "sentences", "never"] = "auto"
+
+    @field_validator("languages")
+    @classmethod
+    def _language_codes(cls, codes: list[str]) -> list[str]:
+        for code in codes:
+            if not re.fullmatch(r"[A-Za-z]{2}([-_]\w+)?", code):
+                raise ValueError(f"'{code}' is not a language code. Use two letters, such as 'en' or 'de'.")
+        return sorted({code[:2].lower() for code in codes})
+
+
+class AuthorSettings(Section):
+    file: Text
+    key: Text
+
+
+class ScoringSettings(Section):
+    model: Text | None = None
+    revision: Text | None = None
+    embedding: Text | None = None
+
+
+class CalibrationSettings(Section):
+    method: Method = "learned"
+    budget: Annotated[int, Field(ge=1)] = 20
+    level: Level = "passage"
+
+
+class Claim(Section):
+    text: Annotated[Text, StringConstraints(max_length=MAX_CLAIM_CHARS)]
+    codebook: str = ""
+
+
+class Measure(Section):
+    any: Texts = []
+    all: Texts = []
+    none: Texts = []
+
+    @property
+    def parts(self) -> list[str]:
+        return [*self.any, *self.all, *self.none]
+
+    @model_validator(mode="after")
+    def _has_parts(self) -> Self:
+        if not self.parts:
+            raise ValueError("a measure needs claims under 'any', 'all' or 'none'.")
+        return self
+
+
+class Settings(Section):
+    study: StudySettings = StudySettings()
+    corpus: CorpusSettings
+    authors: AuthorSettings | None = None
+    scoring: ScoringSettings = ScoringSettings()
+    calibration: CalibrationSettings = CalibrationSettings()
+    claims: dict[str, Claim] = {}
+    measures: dict[str, Measure] = {}
+
+    @property
+    def model(self) -> str:
+        english = self.corpus.languages == ["en"]
+        return self.scoring.model or (ENGLISH_MODEL if english else MULTILINGUAL_MODEL)
+
+    @property
+    def embedding(self) -> str:
+        english = self.corpus.languages == ["en"]
+        return self.scoring.embedding or (ENGLISH_EMBEDDING if english else MULTILINGUAL_EMBEDDING)
+
+    @property
+    def wordings(self) -> dict[str, str]:
+        return {name: claim.text for name, claim in self.claims.items()}
+
+    def ordered_measures(self) -> dict[str, Measure]:
+        """Measures, each after the measures that it is built from."""
+        order = TopologicalSorter({name: m.parts for name, m in self.measures.items()}).static_order()
+        return {name: self.measures[name] for name in order if name in self.measures}
+
+    @model_validator(mode="after")
+    def _names_fit(self) -> Self:
+        names = [*self.claims, *self.measures]
+        seen: set[str] = set()
+        for name in names:
+            # Names become file names, and some file systems ignore letter case.
+            if not re.fullmatch(r"\w[\w-]{0,79}", name):
+                raise ValueError(f"'{name}' cannot be a name. Use up to 80 letters, digits, '_' and '-'.")
+            if name.casefold() in seen:
+                raise ValueError(f"the name '{name}' is used twice among claims and measures. Rename one.")
+            seen.add(name.casefold())
+        for name, measure in self.measures.items():
+            for part in measure.parts:
+                if part not in names:
+                    raise ValueError(f"measure '{name}' names no claim '{part}'. {suggest(part, self.claims)}")
+        try:
+            self.ordered_measures()
+        except CycleError as error:
+            raise ValueError(f"measures refer to themselves: {' -> '.join(error.args[1])}.") from None
+        if self.authors and not self.corpus.author:
+            raise ValueError("[authors] needs the corpus's author column. Set 'author' under [corpus].")
+        return self
+
+
+def parse_settings(text: str, source: str) -> Settings:
+    try:
+        return Settings.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        raise ClaimloopError(
+            f"{source} is not valid TOML: {error}. Check the quotes and brackets there; "
+            "a path with backslashes needs 'single quotes'."
+        ) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(str(part) for part in first["loc"])
+        match first["type"]:
+            case "missing":
+                problem = "is missing. Add it."
+            case "model_type":
+                problem = f"must be a table with keys of its own. Write [{where}] above them."
+            case "value_error":
+                problem = first["msg"].removeprefix("Value error, ")
+            case _:
+                problem = f"{first['msg']}, not {first['input']!r:.80}."
+        raise ClaimloopError(f"{source}: {where + ': ' if where else ''}{problem}") from None
