@@ -161,7 +161,9 @@ class Settings(Section):
         for name, measure in self.measures.items():
             for part in measure.parts:
                 if part not in names:
-                    raise ValueError(f"measure '{name}' names no claim '{part}'. {suggest(part, self.claims)}")
+                    raise ValueError(
+                        f"measure '{name}' names no claim '{part}'. {suggest(part, self.claims)}"
+                    )
         try:
             self.ordered_measures()
         except CycleError as error:

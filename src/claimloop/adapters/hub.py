@@ -1,0 +1,132 @@
+"""From a model's name to one fixed revision of it, in a local folder."""
+
+import hashlib
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomlkit
+
+from claimloop.adapters.files import write_text
+from claimloop.errors import ClaimloopError
+from claimloop.hashing import fingerprint
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+LOCK_VERSION = 1
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    """A model as a study names it: a folder, relative to the study's, or a name on the hub."""
+
+    name: str
+    root: Path
+    requested: str | None = None
+
+    @property
+    def revision(self) -> str | None:
+        """The revision in use, without asking the network. None until `pin` has chosen one."""
+        if self._local.is_dir():
+            return self._content_hash()
+        return self._read_lock().get(self._lock_key)
+
+    def pin(self) -> str:
+        if revision := self.revision:
+            return revision
+        if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", self.name):
+            raise ClaimloopError(
+                f"The model folder '{self.name}' does not exist (looked for {self._local}). "
+                "Correct it under [scoring] in study.toml."
+            )
+        from huggingface_hub import hf_hub_download
+
+        with self._explained():
+            revision = Path(hf_hub_download(self.name, "config.json", revision=self.requested)).parent.name
+        models = self._read_lock() | {self._lock_key: revision}
+        write_text(self.root / "study.lock", tomlkit.dumps({"version": LOCK_VERSION, "models": models}))
+        return revision
+
+    def folder(self) -> Path:
+        """The model's files. Asks the hub only if they are not on this machine yet."""
+        if self._local.is_dir():
+            return self._local
+        from huggingface_hub import snapshot_download
+
+        revision = self.pin()
+        small = ["*.json", "*.model", "*.txt"]
+        for weights in _WEIGHTS:
+            with suppress(OSError):
+                folder = Path(
+                    snapshot_download(
+                        self.name, revision=revision, allow_patterns=[*small, weights], local_files_only=True
+                    )
+                )
+                if any(folder.glob(weights)):
+                    return folder
+        with self._explained():
+            # The weights come last, so that their presence shows a complete download.
+            for patterns in (small, *_WEIGHTS):
+                folder = Path(snapshot_download(self.name, revision=revision, allow_patterns=patterns))
+                if any(any(folder.glob(weights)) for weights in _WEIGHTS):
+                    break
+        return folder
+
+    @property
+    def _local(self) -> Path:
+        return self.root / Path(self.name).expanduser()
+
+    @property
+    def _lock_key(self) -> str:
+        return f"{self.name}@{self.requested}" if self.requested else self.name
+
+    def _read_lock(self) -> dict[str, str]:
+        path = self.root / "study.lock"
+        if not path.exists():
+            return {}
+        try:
+            lock = tomllib.loads(path.read_text(encoding="utf-8"))
+            version, models = lock["version"], lock["models"]
+        except (ValueError, KeyError):
+            raise ClaimloopError(
+                f"{path} is damaged. Restore it from a copy, or delete it to pin the models' latest revisions."
+            ) from None
+        if version != LOCK_VERSION:
+            raise ClaimloopError(f"{path} was written by a newer claimloop. Upgrade claimloop to open it.")
+        return models
+
+    def _content_hash(self) -> str:
+        files = sorted(path for path in self._local.glob("[!.]*") if path.is_file())
+        stats = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+        note = self.root / ".claimloop" / "models" / fingerprint(stats)
+        if not note.exists():
+            digests = []
+            for path in files:
+                with path.open("rb") as file:
+                    digests.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
+            write_text(note, fingerprint(digests))
+        return note.read_text()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        from huggingface_hub import errors
+
+        try:
+            yield
+        except errors.RevisionNotFoundError:
+            raise ClaimloopError(
+                f"The model '{self.name}' has no revision '{self.requested or self.revision}'. "
+                "Correct 'revision' under [scoring] in study.toml, or the pin in study.lock."
+            ) from None
+        except (OSError, errors.HFValidationError, errors.EntryNotFoundError):
+            at = f" at revision '{self.requested}'" if self.requested else ""
+            raise ClaimloopError(
+                f"The model '{self.name}'{at} is not a folder of this study, is not on this machine and could "
+                "not be fetched from huggingface.co. Check its name under [scoring] in study.toml, and that "
+                "you are online; a private model needs HF_TOKEN."
+            ) from None

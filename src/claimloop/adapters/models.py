@@ -1,0 +1,122 @@
+"""The models behind their cache. A model loads only when a text is new to it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from threading import Lock
+from time import monotonic
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from claimloop.adapters.cache import Cache
+from claimloop.adapters.hub import ModelSource
+from claimloop.hashing import fingerprint, text_hash
+
+Advance = Callable[[int], None]
+
+_CHUNK = 20_000
+_SAVE_SECONDS = 5
+_model_in_use = Lock()
+
+
+@lru_cache(maxsize=2)
+def _load(kind: Callable[[Path], Any], folder: Path, revision: str) -> Any:
+    return kind(folder)
+
+
+class _CachedModel:
+    def __init__(self, source: ModelSource, cache: Cache) -> None:
+        self.source = source
+        self.cache = cache
+
+    @cached_property
+    def _identity(self) -> tuple[str, str]:
+        from claimloop.scoring.devices import numeric_mode, pick_device
+
+        return self.source.pin(), numeric_mode(pick_device())
+
+    def _fill(
+        self,
+        kind: Callable[[Path], Any],
+        inputs: Sequence[Any],
+        slots: Sequence[tuple[str, int]],
+        encode: Callable[[Any], float | bytes],
+        advance: Advance | None,
+    ) -> None:
+        """Run the model on `inputs`, and store each output under its slot every few seconds."""
+        done: list[tuple[str, int, float | bytes]] = []
+        saved = monotonic()
+        try:
+            for numbers, outputs in self._stream(kind, inputs):
+                done += [(*slots[n], encode(out)) for n, out in zip(numbers, outputs, strict=True)]
+                if advance:
+                    advance(len(numbers))
+                if monotonic() - saved > _SAVE_SECONDS:
+                    self.cache.put(done)
+                    done, saved = [], monotonic()
+        finally:
+            self.cache.put(done)
+
+    def _stream(self, kind: Callable[[Path], Any], inputs: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+        for start in range(0, len(inputs), _CHUNK):
+            with _model_in_use:
+                model = _load(kind, self.source.folder(), self._identity[0])
+                for numbers, outputs in model.stream(inputs[start : start + _CHUNK]):
+                    yield numbers + start, outputs
+
+
+class CachedScorer(_CachedModel):
+    def missing(self, texts: Sequence[str], wordings: Sequence[str]) -> list[tuple[str, str]]:
+        """The distinct (text, wording) pairs that have no score yet."""
+        by_hash = {text_hash(text): text for text in texts}
+        pairs = []
+        for wording in dict.fromkeys(wordings):
+            known = self.cache.get(self._key(wording), list(by_hash))
+            pairs += [(text, wording) for hashed, text in by_hash.items() if hashed not in known]
+        return pairs
+
+    def fill(self, pairs: Sequence[tuple[str, str]], advance: Advance | None = None) -> None:
+        if pairs:
+            from claimloop.scoring.engine import Scorer
+
+            keys = {wording: self._key(wording) for wording in {wording for _, wording in pairs}}
+            self._fill(Scorer, pairs, [(keys[w], text_hash(text)) for text, w in pairs], float, advance)
+
+    def logits(
+        self, texts: Sequence[str], wording: str, advance: Advance | None = None
+    ) -> NDArray[np.float32]:
+        """The log-odds that each text entails the wording."""
+        hashes = [text_hash(text) for text in texts]
+        known = self.cache.get(self._key(wording), hashes)
+        if new := {text for text, hashed in zip(texts, hashes, strict=True) if hashed not in known}:
+            self.fill([(text, wording) for text in sorted(new)], advance)
+            known = self.cache.get(self._key(wording), hashes)
+        return np.array([known[hashed] for hashed in hashes], dtype=np.float32)
+
+    def _key(self, wording: str) -> str:
+        return fingerprint("score", self._identity, wording)
+
+
+class CachedEmbedder(_CachedModel):
+    def missing(self, texts: Sequence[str]) -> list[str]:
+        known = self.cache.get(self._key, [text_hash(text) for text in texts])
+        return [text for text in dict.fromkeys(texts) if text_hash(text) not in known]
+
+    def vectors(self, texts: Sequence[str], advance: Advance | None = None) -> NDArray[np.float32]:
+        """A row of length 1 for each text. They are kept in half precision, and always read back from it."""
+        hashes = [text_hash(text) for text in texts]
+        known = self.cache.get(self._key, hashes)
+        if new := {hashed: text for text, hashed in zip(texts, hashes, strict=True) if hashed not in known}:
+            from claimloop.scoring.embedder import Embedder
+
+            slots = [(self._key, hashed) for hashed in new]
+            self._fill(Embedder, list(new.values()), slots, lambda v: v.astype("<f2").tobytes(), advance)
+            known |= self.cache.get(self._key, list(new))
+        flat = np.frombuffer(b"".join(known[hashed] for hashed in hashes), dtype="<f2")
+        return flat.astype(np.float32).reshape(len(hashes), -1 if hashes else 0)
+
+    @cached_property
+    def _key(self) -> str:
+        return fingerprint("embedding", self._identity)

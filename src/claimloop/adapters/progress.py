@@ -1,0 +1,66 @@
+"""Progress with time left: a bar on a terminal, lines in a log, and a file that the workbench reads."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from claimloop.adapters.files import write_text
+
+_LOG_SECONDS = 30
+
+
+@contextmanager
+def progress(label: str, total: int, note: Path | None = None) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with each further amount done."""
+    console = Console(stderr=True)
+    columns = (
+        TextColumn(label, markup=False),
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        "left",
+    )
+    bar = Progress(
+        *columns, console=console, disable=not (total and console.is_terminal), speed_estimate_period=600
+    )
+    task = bar.tasks[bar.add_task(label, total=total)]
+    logged = noted = monotonic()
+
+    def advance(amount: int) -> None:
+        nonlocal logged, noted
+        bar.advance(task.id, amount)
+        now, left = monotonic(), task.time_remaining
+        if note and now - noted > 1:
+            noted = now
+            state = {"label": label, "done": int(task.completed), "total": total, "seconds_left": left}
+            write_text(note, json.dumps(state))
+        if not console.is_terminal and now - logged > _LOG_SECONDS and left is not None:
+            logged = now
+            console.out(f"{label}: {task.completed:,.0f} of {total:,}, {timedelta(seconds=left)} left")
+
+    if total and not console.is_terminal:
+        console.out(f"{label}: {total:,} to do")
+    if not bar.disable:
+        bar.start()
+    try:
+        yield advance
+    finally:
+        if not bar.disable:
+            bar.stop()
+        if note:
+            note.unlink(missing_ok=True)
+
+
+def read_progress(note: Path) -> dict[str, Any] | None:
+    try:
+        state: dict[str, Any] = json.loads(note.read_text(encoding="utf-8"))
+    except FileNotFoundError:
+        return None
+    return state
