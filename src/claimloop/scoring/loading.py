@@ -1,0 +1,69 @@
+"""Reading a model folder, without the network and without output on the terminal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers.utils import logging
+
+from claimloop.errors import ClaimloopError
+
+NLI_ADVICE = (
+    "Set 'model' under [scoring] to a model trained for natural language inference (NLI), "
+    "or remove that line to use the default."
+)
+EMBEDDING_ADVICE = (
+    "Set 'embedding' under [scoring] to a sentence-transformers model, "
+    "or remove that line to use the default."
+)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity(logging.CRITICAL)
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def load_classifier(folder: Path) -> tuple[Any, Any]:
+    """A sequence classifier in fp32, and its tokenizer."""
+    model, tokenizer, missing = _load(folder, AutoModelForSequenceClassification, NLI_ADVICE)
+    if missing:
+        raise ClaimloopError(f"The model in {folder} is not a trained classifier. {NLI_ADVICE}")
+    return model, tokenizer
+
+
+def load_encoder(folder: Path) -> tuple[Any, Any]:
+    """A model without a head in fp32, and its tokenizer."""
+    model, tokenizer, missing = _load(folder, AutoModel, EMBEDDING_ADVICE)
+    if model.config.is_encoder_decoder or any(not name.startswith("pooler.") for name in missing):
+        raise ClaimloopError(f"The model in {folder} is not a trained text encoder. {EMBEDDING_ADVICE}")
+    return model, tokenizer
+
+
+def _load(folder: Path, kind: Any, advice: str) -> tuple[Any, Any, set[str]]:
+    if not (folder / "config.json").is_file():
+        raise ClaimloopError(f"{folder} is not a model folder: it has no config.json. {advice}")
+    local = {"local_files_only": True, "trust_remote_code": False}
+    try:
+        with quiet():
+            model, report = kind.from_pretrained(
+                folder, dtype=torch.float32, output_loading_info=True, **local
+            )
+            tokenizer = AutoTokenizer.from_pretrained(folder, **local)
+    except Exception as error:  # Damaged files raise many types; tokenizers raises a bare Exception.
+        reason = str(error).strip().partition("\n")[0][:200]
+        raise ClaimloopError(f"The model in {folder} cannot be read ({reason}). {advice}") from error
+    # Given no vocabulary, transformers makes up a tokenizer to which every word is unknown.
+    if len(tokenizer) <= 2 * len(tokenizer.all_special_ids):
+        raise ClaimloopError(f"The model in {folder} has no tokenizer. Add its tokenizer.json to the folder.")
+    return model.eval(), tokenizer, set(report["missing_keys"])
