@@ -74,7 +74,7 @@ def _pooling_modes(folder: Path) -> list[str]:
             f"The model in {folder} has a step that claimloop cannot run: {', '.join(unknown)}. "
             f"It must consist of a transformer and pooling alone. {EMBEDDING_ADVICE}"
         )
-    return modes or ["mean"]
+    return [mode for mode in POOLINGS if mode in modes] or ["mean"]
 
 
 def _read_json(file: Path) -> Any:

@@ -1,6 +1,7 @@
 """A loaded model as a function of blocks: packed if its architecture allows, else as transformers runs it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -20,7 +21,7 @@ SWAPPABLE = ("bart", "deberta", "deberta-v2", "distilbert", "electra", "modernbe
 def logits_of(model: Any, window: int, device: str) -> Callable[[list[Block]], Tensor]:
     """One row of logits for each window. The model is of no other use afterwards."""
     if (encoder := _prepare(model, window, device)) is None:
-        return lambda blocks: torch.cat([call(model, block).logits for block in blocks])
+        return partial(plain_logits, model)
     pooler = getattr(model, "pooler", None) or getattr(model.base_model, "pooler", None)
     head = nn.Sequential(pooler or nn.Identity(), model.classifier)
     swap_linears(head)
@@ -31,14 +32,18 @@ def logits_of(model: Any, window: int, device: str) -> Callable[[list[Block]], T
 def states_of(model: Any, window: int, device: str) -> Callable[[list[Block]], list[Tensor]]:
     """For each block, the last layer's state of every token. The model is of no other use afterwards."""
     if (encoder := _prepare(model, window, device)) is None:
-        return lambda blocks: [call(model, block).last_hidden_state for block in blocks]
+        return lambda blocks: [_call(model, block).last_hidden_state for block in blocks]
     return encoder.states
 
 
-def call(model: Any, block: Block) -> Any:
+def plain_logits(model: Any, blocks: list[Block]) -> Tensor:
+    return torch.cat([_call(model, block).logits for block in blocks])
+
+
+def _call(model: Any, block: Block) -> Any:
     mask = torch.ones_like(block.ids) if block.mask is None else block.mask.long()
-    # Models with one type of token may not take the argument at all.
-    types = {"token_type_ids": block.types} if getattr(model.config, "type_vocab_size", 0) > 1 else {}
+    # A model with one type of token may not take the argument at all.
+    types = {"token_type_ids": block.types} if block.types.any() else {}
     return model(input_ids=block.ids, attention_mask=mask, **types)
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from claimloop.errors import ClaimloopError
-from claimloop.scoring.batches import Block, exact_blocks, padded_block
+from claimloop.scoring.batches import Block, make_blocks
 from claimloop.scoring.windows import Splitter, Window
 
 Item = TypeVar("Item")
@@ -93,9 +93,7 @@ class Runner:
 
     @torch.inference_mode()
     def _read(self, batch: list[Window]) -> Values:
-        blocks = (
-            [padded_block(batch, self._splitter, self._device)] if self._pace.padded else exact_blocks(batch)
-        )
+        blocks = make_blocks(batch, self._splitter, self._device, pad=self._pace.padded)
         values = self._forward(blocks).float().cpu().numpy()
         if not np.isfinite(values).all():
             way_out = (

@@ -1,6 +1,7 @@
 """From texts to token windows that fit a model."""
 
 from collections.abc import Iterable, Sequence
+from inspect import signature
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -35,7 +36,12 @@ class Splitter:
     def __init__(self, tokenizer: Any, model: Any, limit: int | None = None) -> None:
         self._tokenizer = tokenizer
         self.size = _window_size(tokenizer, model, limit)
-        self.pad_id: int = tokenizer.pad_token_id or 0
+        # A model whose tokenizer pads on the left reads its last token, so it gets no padding at all.
+        self.pad_id: int | None = tokenizer.pad_token_id if tokenizer.padding_side == "right" else None
+        self._typed = (
+            "token_type_ids" in signature(model.forward).parameters
+            and getattr(model.config, "type_vocab_size", 2) > 1
+        )
         self._spelled: dict[int, list[int]] = {}
         # In SentencePiece the special tokens are also pieces, which split_special_tokens leaves whole.
         self._spelled = {
@@ -76,7 +82,9 @@ class Splitter:
             [stand_in], None if claim is None else [claim], return_special_tokens_mask=True
         )
         ids = laid_out["input_ids"][0]
-        types = laid_out["token_type_ids"][0] if "token_type_ids" in laid_out else [0] * len(ids)
+        types = (
+            laid_out["token_type_ids"][0] if self._typed and "token_type_ids" in laid_out else [0] * len(ids)
+        )
         special = laid_out["special_tokens_mask"][0]
         tokens = [
             (piece, kind)
