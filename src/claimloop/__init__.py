@@ -1,1 +1,48 @@
-"""Who makes a claim, how often and when."""
+"""Who makes a claim, how often and when. Each command is one of the functions exported here."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from claimloop.errors import ClaimloopError
+
+if TYPE_CHECKING:
+    from claimloop.api.calibrating import calibrate
+    from claimloop.api.daemon import dagster
+    from claimloop.api.demonstrating import demo
+    from claimloop.api.evaluating import evaluate
+    from claimloop.api.finetuning import finetune
+    from claimloop.api.running import run, update
+    from claimloop.api.starting import init
+    from claimloop.api.summary import status
+
+__all__ = [
+    "ClaimloopError",
+    "calibrate",
+    "dagster",
+    "demo",
+    "evaluate",
+    "finetune",
+    "init",
+    "run",
+    "status",
+    "update",
+]
+
+# Imported on first use, so that `--help` is quick and `claimloop.scoring` needs nothing but torch.
+_MODULES = {
+    "calibrate": "calibrating",
+    "dagster": "daemon",
+    "demo": "demonstrating",
+    "evaluate": "evaluating",
+    "finetune": "finetuning",
+    "init": "starting",
+    "run": "running",
+    "status": "summary",
+    "update": "running",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'claimloop' has no attribute '{name}'")
+    return getattr(import_module(f"claimloop.api.{_MODULES[name]}"), name)

@@ -2,7 +2,9 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
+from itertools import count
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
@@ -24,6 +26,7 @@ MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 ENGLISH_EMBEDDING = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDING = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MAX_CLAIM_CHARS = 500
+_FILLERS = {"a", "an", "are", "be", "being", "has", "have", "in", "is", "of", "the", "to", "was", "were"}
 
 Period = Literal["day", "week", "month", "year"]
 Method = Literal["learned", "bisection"]
@@ -47,7 +50,7 @@ class Section(BaseModel):
 class StudySettings(Section):
     timezone: str = "UTC"
     period: Period | None = None
-    refresh: str = "0 * * * *"
+    refresh: Annotated[str, StringConstraints(pattern=r"^(@[a-z]+|[\d*/,-]+( +[\w*/,-]+){4})$")] = "0 * * * *"
 
     @field_validator("timezone")
     @classmethod
@@ -142,6 +145,12 @@ class Settings(Section):
     def wordings(self) -> dict[str, str]:
         return {name: claim.text for name, claim in self.claims.items()}
 
+    def claims_in(self, name: str) -> set[str]:
+        """The claims that a claim or measure rests on."""
+        if name in self.claims:
+            return {name}
+        return {claim for part in self.measures[name].parts for claim in self.claims_in(part)}
+
     def ordered_measures(self) -> dict[str, Measure]:
         """Measures, each after the measures that it is built from."""
         order = TopologicalSorter({name: m.parts for name, m in self.measures.items()}).static_order()
@@ -171,6 +180,13 @@ class Settings(Section):
         if self.authors and not self.corpus.author:
             raise ValueError("[authors] needs the corpus's author column. Set 'author' under [corpus].")
         return self
+
+
+def name_for(wording: str, taken: Iterable[str]) -> str:
+    """A free name for a new claim, from its first telling words."""
+    words = [word for word in re.findall(r"[^\W_]+", wording.lower()) if word not in _FILLERS]
+    stem, used = "_".join(words[:3])[:40] or "claim", {name.casefold() for name in taken}
+    return next(name for n in count(1) if (name := stem if n == 1 else f"{stem}_{n}").casefold() not in used)
 
 
 def parse_settings(text: str, source: str) -> Settings:

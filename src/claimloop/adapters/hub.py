@@ -32,7 +32,7 @@ class ModelSource:
     @property
     def revision(self) -> str | None:
         """The revision in use, without asking the network. None until `pin` has chosen one."""
-        if self._local.is_dir():
+        if self.local.is_dir():
             return self._content_hash()
         return self._read_lock().get(self._lock_key)
 
@@ -41,7 +41,7 @@ class ModelSource:
             return revision
         if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", self.name):
             raise ClaimloopError(
-                f"The model folder '{self.name}' does not exist (looked for {self._local}). "
+                f"The model folder '{self.name}' does not exist (looked for {self.local}). "
                 "Correct it under [scoring] in study.toml."
             )
         from huggingface_hub import hf_hub_download
@@ -54,8 +54,8 @@ class ModelSource:
 
     def folder(self) -> Path:
         """The model's files. Asks the hub only if they are not on this machine yet."""
-        if self._local.is_dir():
-            return self._local
+        if self.local.is_dir():
+            return self.local
         from huggingface_hub import snapshot_download
 
         revision = self.pin()
@@ -78,7 +78,7 @@ class ModelSource:
         return folder
 
     @property
-    def _local(self) -> Path:
+    def local(self) -> Path:
         return self.root / Path(self.name).expanduser()
 
     @property
@@ -101,7 +101,7 @@ class ModelSource:
         return models
 
     def _content_hash(self) -> str:
-        files = sorted(path for path in self._local.glob("[!.]*") if path.is_file())
+        files = sorted(path for path in self.local.glob("[!.]*") if path.is_file())
         stats = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
         note = self.root / ".claimloop" / "models" / fingerprint(stats)
         if not note.exists():

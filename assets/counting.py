@@ -1,0 +1,90 @@
+"""From scores and rules to matches and their counts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from claimloop.assets.step import Shard, step
+from claimloop.calibration.rule import Rule
+from claimloop.estimation.calendar import calendar, period_of
+from claimloop.estimation.matching import GRADES, grade, with_measures
+from claimloop.estimation.series import count, over_time, overall
+from claimloop.state.plan import Plan
+from claimloop.state.pools import with_embeddings
+from claimloop.state.selection import counted_documents
+from claimloop.state.tables import period_in_use
+
+_BATCH_DOCUMENTS = 20_000
+
+
+@step("results")
+def matches(plan: Plan, months: list[str]) -> Iterator[Shard]:
+    """The passages that pass a claim's threshold or the lower end of its band; the same for measures."""
+    study = plan.study
+    fitted = plan.scan("calibrations").select("claim", "coder", "rule").collect()
+    rules = [(claim, coder, Rule.from_json(rule)) for claim, coder, rule in fitted.iter_rows()]
+    for month in months:
+        units = study.shards.read("units", month).with_columns(document=pl.col("doc_id").rle_id())
+        scores = study.shards.read("scores", month)
+        logits = {claim: scores.filter(claim=claim)["logit"].to_numpy() for claim in study.settings.claims}
+        found = [pl.DataFrame(schema=GRADES)]
+        for _, batch in units.with_row_index().group_by(
+            pl.col("document") // _BATCH_DOCUMENTS, maintain_order=True
+        ):
+            vectors = np.zeros((batch.height, 0), np.float32)
+            if any(rule.needs_embeddings for *_, rule in rules):
+                vectors = study.embedder.vectors(batch["model_text"].to_list())
+            documents = (batch["document"] % _BATCH_DOCUMENTS).to_numpy()
+            for claim, coder, rule in rules:
+                read = with_embeddings(
+                    study, claim, logits[claim][batch["index"].to_numpy()], vectors, documents
+                )
+                graded = batch.select(
+                    "doc_id",
+                    "position",
+                    claim=pl.lit(claim),
+                    coder=pl.lit(coder, pl.String),
+                    grade=grade(rule, read),
+                )
+                found.append(graded.filter(pl.col("grade") > 0))
+        yield Shard(with_measures(pl.concat(found), units, study.settings.ordered_measures()), month)
+
+
+@step("results")
+def series(plan: Plan, _: list[str]) -> Iterator[Shard]:
+    """Matching documents, passages and authors in each period, with totals and the threshold's band."""
+    period = period_in_use(plan)
+    matched = plan.scope.within(
+        day for month in plan.current("matches") for day in plan.months[month]["days"]
+    )
+    days = plan.study.shards.read("sources").with_columns(
+        counted=pl.col("day").cast(pl.String).is_in(matched)
+    )
+    periods = calendar(days, period, plan.study.settings.study.timezone)
+    coders = (
+        plan.scan("calibrations").drop_nulls("coder").with_columns(banded=pl.col("state") != "uncalibrated")
+    )
+    views = pl.concat([_team(plan), coders.select("claim", "coder", "state", "banded").collect()])
+    yield Shard(over_time(_count(plan, views, periods, period_of(period)), bool(plan.scope.sample)))
+
+
+@step("results")
+def prevalence(plan: Plan, _: list[str]) -> Iterator[Shard]:
+    """Each claim's share of all documents, undated ones included."""
+    partial = not plan.is_whole or bool(plan.stale("matches"))
+    everything = pl.DataFrame({"partial": [partial]})
+    yield Shard(overall(_count(plan, _team(plan), everything, pl.lit(partial).alias("partial"))))
+
+
+def _team(plan: Plan) -> pl.DataFrame:
+    return (
+        plan.scan("claims")
+        .select("claim", pl.lit(None, pl.String).alias("coder"), "state", "banded")
+        .collect()
+    )
+
+
+def _count(plan: Plan, views: pl.DataFrame, groups: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
+    documents = counted_documents(plan).with_columns(key)
+    return count(plan.scan("matches"), documents, views, groups, bool(plan.study.settings.corpus.author))

@@ -1,0 +1,81 @@
+"""What every asset shares: skip what is current, validate and write the rest, report to Dagster."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import dagster as dg
+import polars as pl
+
+from claimloop.adapters.schemas import InvalidShard
+from claimloop.adapters.shards import WHOLE
+from claimloop.assets.partitions import MONTHS, register_months
+from claimloop.errors import ClaimloopError
+from claimloop.resources.study import StudyResource
+from claimloop.state.plan import STEPS, Plan
+
+
+@dataclass(frozen=True)
+class Shard:
+    frame: pl.DataFrame
+    part: str = WHOLE
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
+Build = Callable[[Plan, list[str]], Iterator[Shard]]
+
+
+def step(group: str, also_after: tuple[str, ...] = ()) -> Callable[[Build], dg.AssetsDefinition]:
+    """Make an asset of a function that builds a step's stale parts. Its inputs are those in `STEPS`."""
+
+    def decorate(build: Build) -> dg.AssetsDefinition:
+        name = build.__name__
+        monthly = STEPS[name].monthly
+
+        @dg.asset(
+            name=name,
+            description=build.__doc__,
+            group_name=group,
+            deps=[*STEPS[name].inputs, *also_after],
+            partitions_def=MONTHS if monthly else None,
+            backfill_policy=dg.BackfillPolicy.single_run() if monthly else None,
+            check_specs=[
+                dg.AssetCheckSpec("schema", asset=name, description="The shards fit their pandera schema.")
+            ],
+        )
+        def asset(context: dg.AssetExecutionContext, study: StudyResource) -> Iterator[Any]:
+            plan = study.plan()
+            parts = list(context.partition_keys) if monthly else [WHOLE]
+            stale = _buildable(plan, name, parts)
+            try:
+                for shard in build(plan, stale) if stale else ():
+                    made_from = plan.fingerprint(name, shard.part) or ""
+                    plan.study.shards.write(name, shard.part, shard.frame, made_from, shard.notes)
+            except InvalidShard as fault:
+                yield dg.AssetCheckResult(passed=False, description=str(fault))
+                raise
+            after = study.plan()
+            register_months(context.instance, list(after.months))
+            rows = sum(stamp.rows for part in parts if (stamp := after.stamp(name, part)))
+            yield dg.MaterializeResult(
+                metadata={"rows": rows, "rebuilt": ", ".join(stale) or "nothing"},
+                check_results=[dg.AssetCheckResult(passed=True)],
+            )
+
+        return asset
+
+    return decorate
+
+
+def _buildable(plan: Plan, name: str, parts: list[str]) -> list[str]:
+    if not parts or not set(parts) <= set(plan.parts(name)):
+        raise ClaimloopError(
+            "The range holds no months of the corpus. Materialize 'sources', then pick again."
+        )
+    for part in parts:
+        if plan.fingerprint(name, part) is None:
+            inputs = ", ".join(STEPS[name].inputs)
+            raise ClaimloopError(
+                f"'{name}' needs its inputs ({inputs}) to be up to date. Run again from those."
+            )
+    return [part for part in parts if not plan.is_current(name, part)]

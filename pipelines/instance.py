@@ -1,0 +1,45 @@
+"""The study's own Dagster instance, and runs on it from this process."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from claimloop.adapters.files import write_text
+from claimloop.assets.partitions import register_months
+from claimloop.pipelines.definitions import build
+from claimloop.pipelines.jobs import planned_tags
+from claimloop.resources.study import PLANNED_TAG
+from claimloop.state.plan import Plan
+from claimloop.state.study import Study
+
+_SETTINGS = """\
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+"""
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def dagster_home(study: Study) -> Path:
+    home = study.work / "dagster"
+    if not (home / "dagster.yaml").exists():
+        write_text(home / "dagster.yaml", _SETTINGS)
+    return home
+
+
+def run_ingest(study: Study) -> None:
+    with dg.DagsterInstance.from_config(str(dagster_home(study))) as instance:
+        job = build(study).resolve_job_def("ingest")
+        job.execute_in_process(_QUIET, instance, tags={PLANNED_TAG: "true"})
+
+
+def run_update(plan: Plan, steps: list[str]) -> None:
+    with dg.DagsterInstance.from_config(str(dagster_home(plan.study))) as instance:
+        register_months(instance, list(plan.months))
+        job = build(plan.study).resolve_job_def("update")
+        selection = [dg.AssetKey(name) for name in steps]
+        job.execute_in_process(_QUIET, instance, asset_selection=selection, tags=planned_tags(plan))

@@ -1,0 +1,3 @@
+from claimloop.cli.main import main
+
+main()

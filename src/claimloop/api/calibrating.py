@@ -1,0 +1,103 @@
+"""Calibration by a coder, or by a label file that stands in for one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from claimloop.api.labels import DEFAULT_CODER, no_documents, read_labels
+from claimloop.api.running import ready_for, update
+from claimloop.api.summary import Status
+from claimloop.errors import ClaimloopError
+from claimloop.state.coding import Coding, Question
+from claimloop.state.study import Study, StudyPath
+
+SETTLED = "more answers would hardly move the count"
+AT_BUDGET = "the budget is reached"
+EXHAUSTED = "no texts are left to ask about"
+SKIPPED = "skipped"
+QUIT = "stopped by the coder"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    claim: str
+    wording: str
+    codebook: str
+    number: int
+    budget: int
+    question: Question
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    stopped: dict[str, str]  # for each claim that was taken up, why its questions ended
+    status: Status
+
+
+def calibrate(
+    study: StudyPath,
+    *,
+    labels: str | Path | None = None,
+    ask: Callable[[Prompt], str] | None = None,
+    budget: int | None = None,
+    claims: Sequence[str] = (),
+    coder: str | None = None,
+) -> Calibrated:
+    """Ask each claim's questions until it is settled or has `budget` answers, then update the results.
+
+    Answers come from the file `labels`, or from `ask`, which returns yes, no, unsure, undo, skip or quit.
+    """
+    opened = Study(study)
+    for claim in claims:
+        opened.claim(claim)
+    claims = claims or list(opened.settings.claims)
+    if (labels is None) == (ask is None):
+        raise ClaimloopError("Give either a label file or a function that asks.")
+    if budget is not None and budget < 1:
+        raise ClaimloopError(f"The budget is a number of answers for each claim, at least 1, not {budget}.")
+    budget = budget or opened.settings.calibration.budget
+    labelled = read_labels(labels, claims, coder or DEFAULT_CODER) if labels and claims else {}
+    plan = ready_for(study, "embeddings")
+    stopped = {}
+    for claim in claims:
+        if ask:
+            stopped[claim] = _ask_coder(Coding(plan, claim), ask, budget, coder or "coder")
+            if stopped[claim] == QUIT:
+                break
+        elif claim in labelled:
+            coding = Coding(plan, claim, labelled[claim])
+            if not coding.askable.any():
+                raise no_documents(str(labels), claim, next(iter(labelled[claim])))
+            while isinstance(question := _next(coding, budget), Question):
+                coding.record(question, labelled[claim][question.doc_id], origin="labels")
+            stopped[claim] = question
+        else:
+            stopped[claim] = "the file has no labels on it"
+    return Calibrated(stopped, update(study))
+
+
+def _next(coding: Coding, budget: int) -> Question | str:
+    """The next question, or why there is none."""
+    found = coding.calibration()
+    if found.settled and found.state == "calibrated":
+        return SETTLED
+    if len(coding.verdicts()) >= budget:
+        return AT_BUDGET
+    return coding.next_question() or EXHAUSTED
+
+
+def _ask_coder(coding: Coding, ask: Callable[[Prompt], str], budget: int, coder: str) -> str:
+    question = _next(coding, budget)
+    while isinstance(question, Question):
+        number = len(coding.verdicts()) + 1
+        match ask(Prompt(coding.name, coding.claim.text, coding.claim.codebook, number, budget, question)):
+            case "quit":
+                return QUIT
+            case "skip":
+                return SKIPPED
+            case "undo":
+                question = coding.undo(coder) or question
+            case value:
+                coding.record(question, {coder: value})
+                question = _next(coding, budget)
+    return question

@@ -1,0 +1,117 @@
+"""Bringing a study's results up to date."""
+
+import re
+import sys
+from collections.abc import Callable
+from datetime import date
+
+from claimloop.api.summary import Status, status
+from claimloop.errors import ClaimloopError, suggest
+from claimloop.state.plan import STEPS, Plan, steps_for
+from claimloop.state.scope import UNDATED, Scope
+from claimloop.state.study import Study, StudyPath
+
+
+def run(
+    study: StudyPath,
+    *,
+    start: date | str | None = None,
+    end: date | str | None = None,
+    sample: int | None = None,
+    until: str | None = None,
+) -> Status:
+    """Bring the results up to date, for the days from `start` to `end` and a `sample` of documents if given.
+
+    A date may also be a month (2020-10) or a year. `until` names the last step to take.
+    """
+    first, last = _day(start, "-01-01"), _day(end, "-12-31")
+    if sample is not None and sample < 1:
+        raise ClaimloopError(f"A sample needs at least one document, not {sample}.")
+    if until is not None and until not in (steps := list(STEPS)[1:]):
+        raise ClaimloopError(f"There is no step '{until}'. {suggest(until, steps)}")
+
+    def scope(plan: Plan) -> Scope:
+        days = _days_between(plan, first, last) if first or last else None
+        return Scope(days, sample).with_earlier_days(plan.study)
+
+    _bring_up_to_date(study, scope, until)
+    return status(study)
+
+
+def update(study: StudyPath, *, until: str | None = None) -> Status:
+    """Like `run`, but keep the range and the sample of the last run."""
+    _bring_up_to_date(study, lambda plan: plan.scope, until)
+    return status(study)
+
+
+def ready_for(study: StudyPath, step: str) -> Plan:
+    """A plan in which `step` is current for every month. It runs what is missing, and nothing otherwise."""
+    plan = Plan(Study(study))
+    if not plan.study.settings.claims:
+        raise ClaimloopError(
+            f'{plan.study.file} has no claims. Add one: [claims.NAME], and below it text = "...".'
+        )
+    if not plan.months or plan.stale(step):
+        update(study, until=step)
+        plan = Plan(Study(study))
+    return plan
+
+
+def _bring_up_to_date(path: StudyPath, choose_scope: Callable[[Plan], Scope], until: str | None) -> None:
+    study = Study(path)
+    if study.is_busy():
+        print("Waiting for another run of this study to end.", file=sys.stderr)
+    with study.lock():
+        study = Study(path)
+        _check_inputs(study, until)
+        if not Plan(study).is_current("sources"):
+            from claimloop.pipelines.instance import run_ingest  # an empty plan never pays for Dagster
+
+            run_ingest(study)
+        plan = Plan(study)
+        choose_scope(plan).save(study, plan.days)
+        plan = Plan(study)
+        if todo := plan.todo(until):
+            from claimloop.pipelines.instance import run_update
+
+            run_update(plan, todo)
+
+
+def _check_inputs(study: Study, until: str | None) -> None:
+    """Find a wrong path or model name before the slow work, not after it."""
+    study.files  # noqa: B018
+    steps = steps_for(until or "results")
+    if study.settings.claims and steps & {"pilot", "scores"}:
+        study.scorer.source.pin()
+    if "embeddings" in steps:
+        study.embedder.source.pin()
+
+
+def _day(value: date | str | None, rest: str) -> str | None:
+    """An ISO day to compare with. `rest` completes a year or a month."""
+    if value is None:
+        return None
+    if isinstance(value, date):
+        return f"{value:%Y-%m-%d}"
+    if found := re.fullmatch(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?", value.strip()):
+        parts = [int(part) for part in found.groups() if part]
+        try:
+            text = date(*[*parts, 1, 1][:3]).isoformat()[: 1 + 3 * len(parts)]
+            return text + rest[len(text) - 4 :]
+        except ValueError:
+            pass
+    raise ClaimloopError(f"'{value}' is not a date. Write it as 2020-10-01, 2020-10 or 2020.")
+
+
+def _days_between(plan: Plan, first: str | None, last: str | None) -> list[str]:
+    dated = [day for day in plan.days if day != UNDATED]
+    if not dated:
+        raise ClaimloopError(
+            "A range needs dates, and the corpus has none. Set 'time' under [corpus] in study.toml."
+        )
+    if not (days := [day for day in dated if (first or day) <= day <= (last or day)]):
+        raise ClaimloopError(
+            f"No rows lie between {first or 'the start'} and {last or 'the end'}. "
+            f"Choose a range within {dated[0]} to {dated[-1]}."
+        )
+    return days

@@ -1,0 +1,160 @@
+"""Where a study stands, and what to do next."""
+
+import shlex
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from claimloop.adapters.shards import WHOLE
+from claimloop.state.plan import Plan
+from claimloop.state.study import Study, StudyPath
+from claimloop.state.tables import scope_in_words
+
+
+@dataclass(frozen=True)
+class ClaimStatus:
+    claim: str
+    kind: str
+    text: str
+    state: str
+    answers: int | None
+    next_step: str
+    matches: int | None = None  # None while the results are out of date
+    share: float | None = None
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Status:
+    folder: Path
+    up_to_date: bool
+    running: bool
+    rows: int | None  # None until the files are read and filtered
+    documents: int | None
+    exclusions: dict[str, int]
+    claims: list[ClaimStatus]
+    notes: list[str]
+    next_step: str
+    files: list[Path]
+
+
+def status(study: StudyPath) -> Status:
+    """Each claim's state and the next thing to do. Runs nothing and loads no model."""
+    plan = Plan(Study(study))
+    up_to_date = plan.is_current("sources") and not plan.todo()
+    stamps = [stamp for month in plan.current("documents") if (stamp := plan.stamp("documents", month))]
+    exclusions = sum((Counter(stamp.notes["excluded"]) for stamp in stamps), Counter[str]())
+    rows = sum(stamp.rows for stamp in stamps) if stamps and not plan.stale("documents") else None
+    documents = None if rows is None else rows - exclusions.total()
+    notes = _notes(plan, documents, sum(stamp.notes["unknown_authors"] for stamp in stamps))
+    claims = _claims(plan)
+    published = plan.stamp("results", WHOLE) if plan.is_current("results") else None
+    return Status(
+        folder=plan.study.root,
+        up_to_date=up_to_date,
+        running=plan.study.is_busy(),
+        rows=rows,
+        documents=documents,
+        exclusions=dict(exclusions.most_common()),
+        claims=claims,
+        notes=notes,
+        next_step=_next_step(plan, up_to_date, documents, claims, shlex.quote(str(study))),
+        files=[plan.study.root / path for path in published.notes["files"]] if published else [],
+    )
+
+
+def _notes(plan: Plan, documents: int | None, unknown_authors: int) -> list[str]:
+    notes = [scope_in_words(plan)]
+    if plan.months and plan.study.settings.corpus.time:
+        days = plan.study.shards.read("sources")
+        if (strays := days.filter("stray")).height:
+            listed = ", ".join(str(day) for day in strays["day"][:5])
+            notes.append(
+                f"{strays['rows'].sum():,} rows are dated far from the rest ({listed}). Check their dates."
+            )
+        if undated := days.filter(pl.col("day").is_null())["rows"].sum():
+            notes.append(f"{undated:,} rows have no time, so they are in no period.")
+    if unknown_authors and documents:
+        notes.append(
+            f"{unknown_authors:,} of {documents:,} documents have an author whom the authors file lacks."
+        )
+    return [note for note in notes if note]
+
+
+def _claims(plan: Plan) -> list[ClaimStatus]:
+    study = plan.study
+    if not plan.is_current("claims"):
+        return [
+            ClaimStatus(name, "claim", claim.text, *_last_state(plan, name), next_step="Run the study.")
+            for name, claim in study.settings.claims.items()
+        ]
+    counted = {}
+    if plan.is_current("prevalence"):
+        counted = study.shards.read("prevalence").rows_by_key("claim", named=True, unique=True)
+    return [
+        ClaimStatus(
+            *(row[name] for name in ("claim", "kind", "text", "state", "answers")),
+            next_step=_advice(row, study.settings.calibration.budget),
+            matches=counted.get(row["claim"], {}).get("documents"),
+            share=counted.get(row["claim"], {}).get("share"),
+            problems=[check["message"] for check in row["checks"] or () if check["verdict"] != "passed"],
+        )
+        for row in study.shards.read("claims").iter_rows(named=True)
+    ]
+
+
+def _last_state(plan: Plan, claim: str) -> tuple[str, int]:
+    """The state at the last run, if that was of this wording, and the questions answered by now."""
+    asked = len({(a.doc_id, a.start_char) for a in plan.study.answers(claim) if a.purpose == "calibration"})
+    if asked and plan.stamp("claims", WHOLE):
+        last = plan.study.shards.read("claims").filter(claim=claim, text=plan.study.claim(claim).text)
+        if last.height:
+            return last["state"][0], asked
+    return "uncalibrated", asked
+
+
+def _advice(row: dict[str, Any], budget: int) -> str:
+    if row["kind"] == "measure":
+        return "" if row["state"] == "calibrated" else "Follows its claims."
+    match row["state"]:
+        case "uncalibrated":
+            return f"Answer {max(row['answers_needed'], budget - row['answers'])} questions."
+        case "failed":
+            return "Reword it."
+        case "flagged":
+            return "Answer more questions, or reword it."
+    return "Done." if row["settled"] else "Done; more answers would narrow the band."
+
+
+def _next_step(
+    plan: Plan, up_to_date: bool, documents: int | None, claims: list[ClaimStatus], path: str
+) -> str:
+    budget = plan.study.settings.calibration.budget
+    claims = [claim for claim in claims if claim.kind == "claim"]
+
+    def calibrate(state: str) -> str | None:
+        if not (those := [claim for claim in claims if claim.state == state]):
+            return None
+        most = max(claim.answers or 0 for claim in those)
+        more = f" --budget {most + budget}" if most >= budget else ""
+        only = "".join(f" --claim {claim.claim}" for claim in those) if more else ""
+        return f"claimloop calibrate {path}{only}{more}"
+
+    if documents == 0:
+        return "Every row is excluded. Check the filters under [corpus] in study.toml."
+    if not claims:
+        return f"Add claims to {plan.study.file}, or draft them in: claimloop open {path}"
+    if not up_to_date:
+        return f"claimloop run {path}"
+    if command := calibrate("uncalibrated") or calibrate("flagged"):
+        return command
+    if failed := [claim.claim for claim in claims if claim.state == "failed"]:
+        return f"Reword {', '.join(failed)} in study.toml, closer to the texts that make it."
+    return (
+        f"claimloop run {path}, for the whole corpus"
+        if not plan.is_whole
+        else "Nothing; the results are ready."
+    )

@@ -1,0 +1,98 @@
+"""What the commands print. Users' text is printed as text: never as markup, never with control codes."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from claimloop.api.evaluating import Evaluation
+    from claimloop.api.starting import Started
+    from claimloop.api.summary import Status
+
+console = Console(markup=False, highlight=False, emoji=False)
+
+
+def printable(text: str) -> str:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+def say(text: str, style: str | None = None) -> None:
+    console.print(printable(text), style=style, soft_wrap=True)
+
+
+def show_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
+    table = Table(box=None, pad_edge=False)
+    for number, name in enumerate(header):
+        table.add_column(name, overflow="fold", no_wrap=number < min(2, len(header) - 1))
+    for row in rows:
+        table.add_row(*(Text("-" if cell is None else printable(str(cell))) for cell in row))
+    console.print()
+    console.print(table)
+    console.print()
+
+
+def show_status(status: "Status") -> None:
+    if status.rows is not None:
+        reasons = ", ".join(f"{reason} {count:,}" for reason, count in status.exclusions.items())
+        excluded = f"{sum(status.exclusions.values()):,} excluded" + (f" ({reasons})" if reasons else "")
+        say(f"{status.rows:,} rows read: {status.documents:,} documents, {excluded}.")
+    for note in status.notes:
+        say(note, "yellow")
+    if status.claims:
+        show_table(
+            ["claim", "state", "answers", "matches", "share", "next"],
+            (
+                (c.claim, c.state, c.answers, _number(c.matches, ","), _number(c.share, ".1%"), c.next_step)
+                for c in status.claims
+            ),
+        )
+    for claim in status.claims:
+        for problem in claim.problems:
+            say(f"{claim.claim}: {problem}", "yellow")
+    if any(claim.state == "uncalibrated" and claim.matches is not None for claim in status.claims):
+        say("An uncalibrated count is a preview, not a finding.", "yellow")
+    if status.running:
+        say("A run is in progress.")
+    elif not status.up_to_date:
+        say("The results are not up to date.", "yellow")
+    for path in status.files:
+        say(f"{'Figure' if path.suffix == '.png' else 'Tables'}: {path}")
+    say(f"Next: {status.next_step}", "bold")
+
+
+def show_started(started: "Started", study: Path) -> None:
+    taken = ", ".join(f"{role} = {name or '(none)'}" for role, name in started.columns.items())
+    say(f"Columns: {taken}. Languages: {', '.join(started.languages)}.")
+    if started.preview.height:
+        rows = ((*row[:3], " ".join(row[3].split())[:100]) for row in started.preview.iter_rows())
+        show_table(["id", "time", "author", "text"], rows)
+    say(f"Wrote {started.file}. Check the columns, the time zone and the claims there.")
+    if started.problem:
+        say(f"Settle this first: {started.problem}", "yellow")
+    say(f"Next: claimloop run {shlex.quote(str(study))}", "bold")
+
+
+def show_evaluations(evaluations: list["Evaluation"]) -> None:
+    rows = []
+    for found in evaluations:
+        cells = found.confusion
+        figures = (
+            _number(value, ".3f") for value in (cells.precision, cells.recall, cells.f1, cells.macro_f1)
+        )
+        rows.append((found.claim, found.state, f"{cells.documents:,}", *figures))
+    show_table(["claim", "state", "labels", "precision", "recall", "F1", "macro-F1"], rows)
+    for found in evaluations:
+        say(
+            f"{found.claim}: left out {found.asked:,} asked about or trained on, {found.absent:,} not among the "
+            f"documents and {found.undecided:,} unsure or tied."
+        )
+
+
+def _number(value: float | None, form: str) -> str | None:
+    return None if value is None else format(value, form)

@@ -1,0 +1,117 @@
+"""The commands. Each is a shell around one public function."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import claimloop
+from claimloop.cli import display
+from claimloop.cli.prompts import ask_in_terminal
+
+app = typer.Typer(
+    help="Who makes a claim, how often and when.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="The folder with study.toml.")]
+_LABELS = "A table with the columns id, claim, answer and, optionally, coder."
+
+
+@app.command()
+def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("claimloop-demo")) -> None:
+    """Build and run the demo study on State of the Union addresses."""
+    display.show_status(claimloop.demo(folder))
+
+
+@app.command()
+def init(
+    study: Annotated[Path, typer.Argument(metavar="STUDY", help="The folder for the new study.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, folders or patterns.")],
+    claim: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="A claim; may be repeated.")] = None,
+) -> None:
+    """Recognise the files, show a preview and write a commented study.toml."""
+    display.show_started(claimloop.init(study, files, claim or ()), study)
+
+
+@app.command()
+def run(
+    study: StudyFolder,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="The first day, month or year.")
+    ] = None,
+    end: Annotated[
+        str | None, typer.Option("--to", metavar="DATE", help="The last day, month or year.")
+    ] = None,
+    sample: Annotated[int | None, typer.Option(metavar="N", help="Score only N random documents.")] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="STEP", help="Stop after documents, passages or scores.")
+    ] = None,
+) -> None:
+    """Bring the results up to date."""
+    display.show_status(claimloop.run(study, start=start, end=end, sample=sample, until=until))
+
+
+@app.command()
+def status(study: StudyFolder) -> None:
+    """Show each claim's state and the next thing to do."""
+    display.show_status(claimloop.status(study))
+
+
+@app.command()
+def calibrate(
+    study: StudyFolder,
+    labels: Annotated[Path | None, typer.Option(metavar="FILE", help=f"Stands in for you. {_LABELS}")] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="Answers for each claim, earlier ones included.")
+    ] = None,
+    claim: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this claim; may be repeated.")
+    ] = None,
+    coder: Annotated[str | None, typer.Option(metavar="NAME", help="Whose answers these are.")] = None,
+) -> None:
+    """Answer yes/no questions on each claim, then update the results."""
+    ask = None if labels else ask_in_terminal
+    done = claimloop.calibrate(study, labels=labels, ask=ask, budget=budget, claims=claim or (), coder=coder)
+    for name, reason in done.stopped.items():
+        display.say(f"{name}: no more questions; {reason}.")
+    display.show_status(done.status)
+
+
+@app.command()
+def evaluate(study: StudyFolder, labels: Annotated[Path, typer.Option(metavar="FILE", help=_LABELS)]) -> None:
+    """Give precision, recall and F1 against labels, leaving out what was asked."""
+    display.show_evaluations(claimloop.evaluate(study, labels))
+
+
+@app.command()
+def finetune(
+    study: StudyFolder,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the model.")],
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help=f"Instead of the answers. {_LABELS}")
+    ] = None,
+) -> None:
+    """Train a copy of the study's model on hundreds of labels."""
+    examples = claimloop.finetune(study, out, labels=labels)
+    display.say(f"Trained on {examples:,} labels. To use the model, put this in study.toml and run again:")
+    display.say(f"[scoring]\nmodel = '{out.resolve()}'")
+
+
+@app.command()
+def dagster(study: StudyFolder, port: Annotated[int, typer.Option(metavar="N")] = 3000) -> None:
+    """Start Dagster's UI and daemon, with the schedule and sensors running."""
+    raise typer.Exit(claimloop.dagster(study, port))
+
+
+def main() -> None:
+    try:
+        app(prog_name="claimloop")
+    except claimloop.ClaimloopError as error:
+        sys.exit(f"Error: {display.printable(str(error))}")
+    except OSError as error:
+        sys.exit(f"Error: {error}. Check the path, its permissions and the room on the disk.")

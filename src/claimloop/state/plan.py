@@ -1,0 +1,186 @@
+"""What is stale. Runs, `status`, the sensors and the workbench all ask here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from claimloop.adapters.shards import WHOLE, Stamp
+from claimloop.errors import ClaimloopError
+from claimloop.hashing import fingerprint
+from claimloop.state.scope import Scope
+from claimloop.state.study import Study, file_stat
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step is stale when its inputs' contents, or what `settings` gives, differ from last time."""
+
+    inputs: tuple[str, ...]
+    settings: Callable[["Plan", str], Any]
+    monthly: bool = False
+
+
+def reading_settings(study: Study) -> Any:
+    corpus = study.settings.corpus.model_dump(include={"text", "id", "time", "author", "keep", "date_order"})
+    return corpus, study.settings.study.timezone, code_version()
+
+
+def _filters(plan: "Plan", month: str) -> Any:
+    study = plan.study
+    corpus = study.settings.corpus.model_dump(include={"languages", "keywords", "retweets"})
+    authors = study.authors_file and (study.settings.authors, file_stat(study.authors_file))
+    return plan.months[month]["digest"], corpus, authors
+
+
+def _selection(plan: "Plan", month: str) -> Any:
+    sample = plan.scope.sample and (plan.scope, plan.digests("documents"))
+    return plan.scope.within(plan.months[month]["days"]), sample
+
+
+def _models(plan: "Plan", month: str) -> Any:
+    return (
+        plan.study.scorer.source.revision,
+        plan.study.embedder.source.revision,
+        plan.study.settings.wordings,
+    )
+
+
+def _pilots(plan: "Plan", month: str) -> Any:
+    study = plan.study
+    claims = [(study.level(claim), study.pilot_ids(claim)) for claim in study.settings.claims]
+    return _models(plan, month), claims
+
+
+def _answers(plan: "Plan", month: str) -> Any:
+    study = plan.study
+    answers = [[answer.request_id for answer in study.answers(claim)] for claim in study.settings.claims]
+    return _pilots(plan, month), answers, study.settings.calibration.method
+
+
+def _published(plan: "Plan", month: str) -> Any:
+    return plan.study.settings.model_dump(), len(plan.study.entries), plan.scope
+
+
+_COUNTED = ("sources", "documents", "units", "matches", "claims")
+STEPS = {
+    "sources": Step((), lambda plan, _: (reading_settings(plan.study), plan.study.file_stats)),
+    "documents": Step(("sources",), _filters, monthly=True),
+    "passages": Step(("documents",), lambda plan, _: plan.study.settings.corpus.split, monthly=True),
+    "units": Step(("documents", "passages"), _selection, monthly=True),
+    "embeddings": Step(("units",), _models, monthly=True),
+    "pilot": Step(("documents", "passages", "units", "embeddings"), _pilots),
+    "calibrations": Step(("documents", "passages", "pilot"), _answers),
+    "scores": Step(("units",), _models, monthly=True),
+    "matches": Step(
+        ("units", "scores", "calibrations"), lambda plan, _: plan.study.settings.measures, monthly=True
+    ),
+    "claims": Step(
+        ("calibrations",), lambda plan, _: (plan.study.settings.claims, plan.study.settings.measures)
+    ),
+    "series": Step(
+        (*_COUNTED, "calibrations"), lambda plan, _: (plan.study.settings.study.period, plan.scope)
+    ),
+    "prevalence": Step(_COUNTED, lambda plan, _: plan.scope),
+    "results": Step(
+        ("documents", "passages", "scores", "matches", "claims", "series", "prevalence"), _published
+    ),
+}
+
+
+@cache
+def code_version() -> str:
+    """Shards from other code are stale. Scores are not lost with them: they come back from the cache."""
+    package = Path(__file__).parents[1]
+    code = blake2b()
+    for folder in ("corpus", "calibration", "estimation", "report", "state", "assets"):
+        for path in sorted((package / folder).rglob("*.py")):
+            code.update(path.read_bytes())
+    return code.hexdigest()
+
+
+class Plan:
+    """A view of the shards at one moment. Make a new one after writing any."""
+
+    def __init__(self, study: Study, scope: Scope | None = None) -> None:
+        self.study = study
+        self.scope = scope or Scope.load(study)
+        self.stamp: Callable[[str, str], Stamp | None] = cache(study.shards.stamp)
+        self.fingerprint: Callable[[str, str], str | None] = cache(self._fingerprint)
+
+    @cached_property
+    def months(self) -> dict[str, dict[str, Any]]:
+        """Each month of the corpus, in order, with its `days` and the `digest` of its rows."""
+        stamp = self.stamp("sources", WHOLE)
+        return stamp.notes["months"] if stamp else {}
+
+    @cached_property
+    def days(self) -> list[str]:
+        return [day for month in self.months.values() for day in month["days"]]
+
+    def parts(self, step: str) -> list[str]:
+        return list(self.months) if STEPS[step].monthly else [WHOLE]
+
+    def is_current(self, step: str, part: str = WHOLE) -> bool:
+        stamp = self.stamp(step, part)
+        if stamp is None or stamp.fingerprint != self.fingerprint(step, part):
+            return False
+        if step == "sources":
+            return all(self.stamp("rows", month) for month in self.months)
+        return all((self.study.root / path).exists() for path in stamp.notes.get("files", ()))
+
+    def current(self, step: str) -> list[str]:
+        return [part for part in self.parts(step) if self.is_current(step, part)]
+
+    def stale(self, step: str) -> list[str]:
+        return [part for part in self.parts(step) if not self.is_current(step, part)]
+
+    def scan(self, step: str) -> pl.LazyFrame:
+        """A step's current shards. A stale one is never read."""
+        if not (parts := self.current(step)):
+            raise ClaimloopError(
+                f"The step '{step}' is not up to date. Run `claimloop run {self.study.root}`."
+            )
+        return self.study.shards.scan(step, parts)
+
+    def digests(self, step: str) -> dict[str, str]:
+        # Files that arrive leave `sources` usable: they are no part of the study until it reads them.
+        parts = [WHOLE] if step == "sources" else self.current(step)
+        return {part: stamp.digest for part in parts if (stamp := self.stamp(step, part))}
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.scope.sample and len(self.scope.within(self.days)) == len(self.days)
+
+    def todo(self, until: str | None = None) -> list[str]:
+        """The steps after `sources` that a run must take: the stale ones, and those built from them."""
+        goal = until or ("results" if self.study.settings.claims else "embeddings")
+        wanted = steps_for(goal) - {"sources"} | {"results"}
+        stale = {name for name in wanted if self.stale(name)}
+        if stale and "pilot" in wanted:
+            stale.add("pilot")  # an answer may arrive before the run starts
+        return [name for name in STEPS if name in wanted and steps_for(name) & stale]
+
+    def _fingerprint(self, name: str, part: str) -> str | None:
+        """None while the step lacks a current input. `results` publishes whichever inputs there are."""
+        step = STEPS[name]
+        inputs = []
+        for source in step.inputs:
+            digests: Any = self.digests(source)
+            if not digests and name != "results":
+                return None
+            if step.monthly and source == "sources":
+                digests = None  # the month's own digest is among its settings
+            elif step.monthly and STEPS[source].monthly and not (digests := digests.get(part)):
+                return None
+            inputs.append(digests)
+        return fingerprint(code_version(), inputs, step.settings(self, part))
+
+
+def steps_for(goal: str) -> set[str]:
+    """A step and all that it is built from."""
+    return {goal}.union(*(steps_for(source) for source in STEPS[goal].inputs))

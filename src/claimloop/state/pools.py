@@ -1,0 +1,97 @@
+"""The texts that one claim is calibrated on, with what the models say of them."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import polars as pl
+
+from claimloop.adapters.answers import Entry
+from claimloop.adapters.progress import progress
+from claimloop.calibration.consensus import verdicts
+from claimloop.calibration.pool import Answers, Pool, Units
+from claimloop.hashing import text_hash
+from claimloop.settings import Level
+from claimloop.state.pilots import KEYS, key_columns
+from claimloop.state.plan import Plan
+from claimloop.state.study import Study
+from claimloop.state.texts import Texts
+
+Key = tuple[str, int | None, int | None]  # a document and a span of it; no span is the whole document
+
+
+def scored(study: Study, claim: str, texts: Sequence[str]) -> np.ndarray:
+    wording = study.claim(claim).text
+    pairs = study.scorer.missing(texts, [wording])
+    with progress(f"Scoring for {claim}", len(pairs), study.progress_file) as advance:
+        study.scorer.fill(pairs, advance)
+    return study.scorer.logits(texts, wording)
+
+
+def with_embeddings(
+    study: Study, claim: str, logit: np.ndarray, vectors: np.ndarray, item: np.ndarray
+) -> Units:
+    """`vectors` may have no columns, for a rule that reads none."""
+    cosine = np.zeros(len(logit), np.float32)
+    if vectors.size:
+        cosine = (vectors * study.embedder.vectors([study.claim(claim).text])).sum(axis=1)
+    return Units(logit, cosine, vectors, item.astype(np.int64))
+
+
+class ClaimPool:
+    """The pilot's items, the answered ones and `extra` ones. Scores come through the cache."""
+
+    def __init__(
+        self, plan: Plan, claim: str, level: Level, pilot: pl.DataFrame, extra: Iterable[Key] = ()
+    ) -> None:
+        study = plan.study
+        self.level = level
+        answered = [(a.doc_id, a.start_char, a.end_char) for a in study.answers(claim)]
+        others = pl.DataFrame([(*key, 0.0) for key in (*answered, *extra)], schema=KEYS, orient="row")
+        on = key_columns(level)
+        keys = pl.concat([pilot.select(KEYS.names()), others]).group_by(on).agg(pl.max("weight"))
+        self.texts = Texts(plan, keys["doc_id"])
+        self.units = (
+            self.texts.passages.join(keys, on=on)
+            .sort("doc_id", "position")
+            .with_columns(item=pl.struct(on).rle_id())
+        )
+        items = self.units.unique("item", keep="first", maintain_order=True).join(
+            self.texts.documents.select("doc_id", "time", "language"), on="doc_id", maintain_order="left"
+        )
+        if level == "document":
+            items = items.with_columns(start_char=None, end_char=None)
+        self.keys: list[Key] = items.select("doc_id", "start_char", "end_char").rows()
+        self.items = {key: item for item, key in enumerate(self.keys)}
+        texts = self.units["model_text"].to_list()
+        vectors = study.embedder.vectors(texts)
+        self.pool = Pool(
+            with_embeddings(
+                study, claim, scored(study, claim, texts), vectors, self.units["item"].to_numpy()
+            ),
+            level,
+            items["weight"].to_numpy(),
+            items["time"].dt.epoch("s").cast(pl.Float64).to_numpy(),
+            np.array(items["language"].fill_null("und").to_list(), dtype=np.str_),
+        )
+        self.trained_on = np.zeros(len(self.keys), bool)
+        if study.trained_on:
+            self.trained_on[:] = [text_hash(self.texts.text(key[0])) in study.trained_on for key in self.keys]
+        self._sizes = np.bincount(self.pool.units.item)
+
+    def item_of(self, answer: Entry) -> int | None:
+        """The item that an answer speaks of. A passage's yes holds for its document; its no does not."""
+        if answer.doc_id is None or not self.texts.holds(answer):
+            return None
+        widened = self.level == "document" and answer.start_char is not None
+        span = (None, None) if widened else (answer.start_char, answer.end_char)
+        item = self.items.get((answer.doc_id, *span))
+        if (
+            item is None
+            or self.trained_on[item]
+            or (widened and answer.value != "yes" and self._sizes[item] > 1)
+        ):
+            return None
+        return item
+
+    def verdicts(self, answers: Iterable[Entry]) -> Answers:
+        return verdicts(answers, self.item_of)

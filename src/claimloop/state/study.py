@@ -1,0 +1,141 @@
+"""A study folder, read once: later edits and answers need a new `Study`."""
+
+import glob
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from claimloop.adapters.answers import AnswerLog, Entry
+from claimloop.adapters.cache import Cache
+from claimloop.adapters.hub import ModelSource
+from claimloop.adapters.models import CachedEmbedder, CachedScorer
+from claimloop.adapters.shards import Shards
+from claimloop.calibration.consensus import standing
+from claimloop.errors import ClaimloopError, suggest
+from claimloop.settings import Claim, Level, parse_settings
+
+StudyPath = str | Path
+TRAINED_ON = "claimloop-trained-on.json"
+
+
+class Study:
+    def __init__(self, path: StudyPath) -> None:
+        path = Path(path).expanduser().resolve()
+        self.root = path.parent if path.name == "study.toml" else path
+        self.file = self.root / "study.toml"
+        try:
+            self.settings = parse_settings(self.file.read_text(encoding="utf-8-sig"), str(self.file))
+        except (FileNotFoundError, NotADirectoryError):
+            raise ClaimloopError(
+                f"There is no study.toml in {self.root}. Check the path, or start a study with "
+                "`claimloop init STUDY FILE...`."
+            ) from None
+        except UnicodeDecodeError:
+            raise ClaimloopError(f"{self.file} is not UTF-8 text. Save it again as UTF-8.") from None
+        self.work = self.root / ".claimloop"
+        self.results = self.root / "results"
+        self.database = self.results / "study.duckdb"
+        self.progress_file = self.work / "progress.json"
+        self.shards = Shards(self.work / "shards")
+        self.log = AnswerLog(self.root / "answers.sqlite")
+        cache = Cache(self.work / "cache.sqlite")
+        scoring = self.settings.scoring
+        self.scorer = CachedScorer(ModelSource(self.settings.model, self.root, scoring.revision), cache)
+        self.embedder = CachedEmbedder(ModelSource(self.settings.embedding, self.root), cache)
+
+    def lock(self) -> BaseFileLock:
+        """Held while shards or results are written. The system frees it when its holder dies."""
+        self.work.mkdir(exist_ok=True)
+        return FileLock(self.work / "lock", is_singleton=True)
+
+    def is_busy(self) -> bool:
+        try:
+            with self.lock().acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def claim(self, name: str) -> Claim:
+        if name not in self.settings.claims:
+            raise ClaimloopError(f"{self.file} has no claim '{name}'. {suggest(name, self.settings.claims)}")
+        return self.settings.claims[name]
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return self.log.entries()
+
+    def history(self, claim: str) -> list[Entry]:
+        """The log's entries on a claim's present wording. A renamed claim keeps its answers."""
+        wordings = self.settings.wordings
+        return [
+            entry
+            for entry in self.entries
+            if entry.task == "claim"
+            and entry.wording == wordings[claim]
+            and (entry.subject == claim or wordings.get(entry.subject) != entry.wording)
+        ]
+
+    def answers(self, claim: str) -> list[Entry]:
+        return standing(self.history(claim))
+
+    def level(self, claim: str) -> Level:
+        """Once a whole document has been labelled, the claim's cut is fitted on documents."""
+        whole = any(a.purpose == "calibration" and a.start_char is None for a in self.answers(claim))
+        return "document" if whole else self.settings.calibration.level
+
+    def pilot_ids(self, claim: str) -> list[str]:
+        entries = self.history(claim)
+        return list(dict.fromkeys(e.sample for e in entries if e.sample and e.purpose == "calibration"))
+
+    @cached_property
+    def trained_on(self) -> set[int]:
+        """Hashes of the documents that the model was fine-tuned on. They say nothing of how it does on others."""
+        path = self.scorer.source.local / TRAINED_ON
+        return set(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else set()
+
+    @cached_property
+    def authors_file(self) -> Path | None:
+        if not self.settings.authors:
+            return None
+        path = self.root / Path(self.settings.authors.file).expanduser()
+        if not path.is_file():
+            raise ClaimloopError(f"There is no file {path}. Correct 'file' under [authors] in study.toml.")
+        return path
+
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        """The corpus's files in the order that they are read, each under the name shown for it."""
+        own = [self.work, self.results, self.file, self.log.path, self.root / "study.lock", self.authors_file]
+        found: dict[Path, str] = {}
+        for pattern in self.settings.corpus.files:
+            pattern = str(Path(pattern).expanduser())
+            if (self.root / pattern).is_file():
+                pattern = glob.escape(pattern)
+            names = [
+                name
+                for name in sorted(glob.glob(pattern, root_dir=self.root, recursive=True))  # noqa: PTH207
+                if (self.root / name).is_file()
+                and not any(path and (self.root / name).is_relative_to(path) for path in own)
+            ]
+            if not names:
+                hint = "Correct it"
+                if (self.root / pattern).is_dir():
+                    hint = f"That is a folder: write '{pattern}/*'"
+                raise ClaimloopError(
+                    f"No file matches '{pattern}' (looked from {self.root}). {hint} under 'files' in study.toml."
+                )
+            for name in names:
+                found.setdefault((self.root / name).resolve(), Path(name).as_posix())
+        return dict(sorted((name, path) for path, name in found.items()))
+
+    @cached_property
+    def file_stats(self) -> dict[str, Any]:
+        return {name: file_stat(path) for name, path in self.files.items()}
+
+
+def file_stat(path: Path) -> tuple[int, int, int]:
+    stat = path.stat()
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

@@ -1,0 +1,119 @@
+"""The published tables, from whichever shards are current."""
+
+from importlib.metadata import version
+
+import polars as pl
+
+from claimloop.estimation.calendar import choose_period
+from claimloop.estimation.matching import matched_documents
+from claimloop.settings import Period
+from claimloop.state.plan import Plan
+from claimloop.state.selection import all_rows
+from claimloop.state.texts import Texts
+
+_ANSWERS = pl.Schema(
+    dict.fromkeys(["claim", "doc_id"], pl.String())
+    | {"position": pl.Int32()}
+    | dict.fromkeys(["coder", "purpose", "answer", "origin", "codebook"], pl.String())
+)
+_WORDINGS = pl.Schema(dict.fromkeys(["claim", "wording", "coder", "recorded_at"], pl.String()))
+
+
+def period_in_use(plan: Plan) -> Period:
+    return plan.study.settings.study.period or choose_period(plan.study.shards.read("sources"))
+
+
+def scope_in_words(plan: Plan) -> str:
+    """What the results leave out; empty when nothing."""
+    notes = []
+    if plan.scope.sample:
+        notes.append(f"A sample of {plan.scope.sample:,} documents.")
+    if len(days := plan.scope.within(plan.days)) < len(plan.days):
+        span = f" ({days[0]} to {days[-1]})" if days else ""
+        notes.append(f"Only {len(days):,} of the corpus's {len(plan.days):,} days{span}.")
+    if plan.current("matches") and (waiting := plan.stale("matches")):
+        notes.append(f"{len(waiting)} of {len(plan.months)} months are not run yet.")
+    return " ".join(notes)
+
+
+def tables(plan: Plan) -> dict[str, pl.LazyFrame]:
+    rows = all_rows(plan)
+    left_out = pl.col("reason").is_not_null()
+    documents = rows.filter(~left_out).select(
+        "doc_id", "time", "author", "text", pl.exclude("doc_id", "time", "author", "text", "reason")
+    )
+    found = {
+        "study": _about(plan),
+        "documents": documents,
+        "exclusions": rows.filter(left_out).select("file", "row", "doc_id", "reason").sort("file", "row"),
+    }
+    if plan.current("passages"):
+        passages = plan.scan("passages").drop("model_text")
+        found["passages"] = (
+            passages
+            if plan.is_whole
+            else passages.join(documents, on="doc_id", how="semi", maintain_order="left")
+        )
+        found["answers"] = _answers(plan)
+        found["wordings"] = _wordings(plan)
+    if plan.current("scores"):
+        score = 1 / (1 + (-pl.col("logit").cast(pl.Float64)).exp())
+        found["scores"] = plan.scan("scores").select(
+            "doc_id", "position", "claim", score.alias("score"), "logit"
+        )
+    if plan.current("claims"):
+        claims = plan.scan("claims")
+        found["claims"] = claims.drop("checks", "banded")
+        found["checks"] = (
+            claims.filter(pl.col("checks").list.len() > 0)
+            .select("claim", "checks")
+            .explode("checks")
+            .unnest("checks")
+        )
+        if plan.current("matches"):
+            matches = matched_documents(plan.scan("matches")).join(
+                claims.select("claim", "state"), on="claim"
+            )
+            found["matches"] = matches.sort("claim", "doc_id")
+    if plan.current("series"):
+        team = pl.col("coder").is_null()
+        found["series"] = plan.scan("series").filter(team).drop("coder")
+        found["coder_series"] = plan.scan("series").filter(~team)
+    if plan.current("prevalence"):
+        found["prevalence"] = plan.scan("prevalence")
+    return found
+
+
+def _about(plan: Plan) -> pl.LazyFrame:
+    study = plan.study
+    about = {
+        "claimloop": version("claimloop"),
+        "timezone": study.settings.study.timezone,
+        "period": period_in_use(plan),
+        "model": study.settings.model,
+        "revision": study.scorer.source.revision,
+        "embedding": study.settings.embedding,
+        "embedding_revision": study.embedder.source.revision,
+        "left_out": scope_in_words(plan) or None,
+    }
+    return pl.LazyFrame([about], schema=dict.fromkeys(about, pl.String))
+
+
+def _answers(plan: Plan) -> pl.LazyFrame:
+    study = plan.study
+    texts = Texts(plan, (entry.doc_id for entry in study.entries))
+    rows = [
+        (claim, a.doc_id, texts.position(a), a.coder, a.purpose, a.value, a.origin, a.codebook)
+        for claim in study.settings.claims
+        for a in study.answers(claim)
+        if texts.holds(a)
+    ]
+    return pl.LazyFrame(rows, schema=_ANSWERS, orient="row")
+
+
+def _wordings(plan: Plan) -> pl.LazyFrame:
+    """Every wording that was tried or answered, once, for the methods section."""
+    rows = [(e.subject, e.wording, e.coder, e.recorded_at) for e in plan.study.entries]
+    return pl.LazyFrame(rows, schema=_WORDINGS, orient="row").unique(
+        ["claim", "wording"], keep="first", maintain_order=True
+    )

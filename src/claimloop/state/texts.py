@@ -1,0 +1,39 @@
+"""A few documents and their passages, in memory."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from claimloop.adapters.answers import Entry
+from claimloop.hashing import text_hash
+from claimloop.state.plan import Plan
+
+
+class Texts:
+    def __init__(self, plan: Plan, doc_ids: Iterable[str | None]) -> None:
+        wanted = pl.col("doc_id").is_in(pl.Series(list(set(doc_ids)), dtype=pl.String).implode())
+        self.documents = (
+            plan.scan("documents")
+            .filter(wanted, pl.col("reason").is_null())
+            .select("doc_id", "time", "author", "language", "text")
+            .collect()
+        )
+        self.passages = plan.scan("passages").filter(wanted).collect().sort("doc_id", "position")
+        self._text = dict(self.documents.select("doc_id", "text").iter_rows())
+        spans = self.passages.select("doc_id", "start_char", "end_char").iter_rows()
+        self._positions = dict(zip(spans, self.passages["position"], strict=True))
+
+    def text(self, doc_id: str, start_char: int | None = None, end_char: int | None = None) -> str:
+        text: str = self._text[doc_id]
+        return text[start_char:end_char]
+
+    def position(self, answer: Entry) -> int | None:
+        return self._positions.get((answer.doc_id, answer.start_char, answer.end_char))
+
+    def holds(self, answer: Entry) -> bool:
+        """Whether the text that was answered is still in the corpus. If not, the answer is set aside."""
+        if answer.doc_id is None or answer.doc_id not in self._text:
+            return False
+        if answer.start_char is not None and self.position(answer) is None:
+            return False
+        return answer.text_hash == text_hash(self.text(answer.doc_id, answer.start_char, answer.end_char))
