@@ -73,7 +73,7 @@ def calibrations(plan: Plan, _: list[str]) -> Iterator[Shard]:
                 "answers": len(verdicts),
             }
             rows.append(about | _columns(fit(method, pool.pool, verdicts)))
-    yield Shard(pl.DataFrame(rows, schema=_TYPES))
+    yield Shard(pl.DataFrame(rows, schema=_TYPES, strict=False))
 
 
 @step("calibration")

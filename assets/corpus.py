@@ -54,8 +54,8 @@ def units(plan: Plan, months: list[str]) -> Iterator[Shard]:
     shards, counts = plan.study.shards, scope_reason(plan).is_null()
     for month in months:
         chosen = shards.scan("documents", [month]).filter(counts)
-        frame = shards.scan("passages", [month]).join(chosen, on="doc_id", how="semi", maintain_order="left")
-        frame = frame.drop("text").collect()
+        passages = shards.scan("passages", [month]).drop("text")
+        frame = passages.join(chosen, on="doc_id", how="semi", maintain_order="left").collect()
         draws = [
             lottery(f"{position} {doc_id}") for doc_id, position in frame.select("doc_id", "position").rows()
         ]

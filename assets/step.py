@@ -37,6 +37,7 @@ def step(group: str, also_after: tuple[str, ...] = ()) -> Callable[[Build], dg.A
             description=build.__doc__,
             group_name=group,
             deps=[*STEPS[name].inputs, *also_after],
+            op_tags={"dagster/priority": -list(STEPS).index(name)},  # the pilot first: coders wait for it
             partitions_def=MONTHS if monthly else None,
             backfill_policy=dg.BackfillPolicy.single_run() if monthly else None,
             check_specs=[

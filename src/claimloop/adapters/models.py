@@ -50,7 +50,7 @@ class _CachedModel:
         saved = monotonic()
         try:
             for numbers, outputs in self._stream(kind, inputs):
-                done += [(*slots[n], encode(out)) for n, out in zip(numbers, outputs, strict=True)]
+                done += [(*slots[int(n)], encode(out)) for n, out in zip(numbers, outputs, strict=True)]
                 if advance:
                     advance(len(numbers))
                 if monotonic() - saved > _SAVE_SECONDS:

@@ -30,7 +30,8 @@ def progress(label: str, total: int, note: Path | None = None) -> Iterator[Calla
     bar = Progress(
         *columns, console=console, disable=not (total and console.is_terminal), speed_estimate_period=600
     )
-    task = bar.tasks[bar.add_task(label, total=total)]
+    bar.add_task(label, total=total)
+    (task,) = bar.tasks
     logged = noted = monotonic()
 
     def advance(amount: int) -> None:

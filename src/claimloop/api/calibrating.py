@@ -57,7 +57,7 @@ def calibrate(
         raise ClaimloopError(f"The budget is a number of answers for each claim, at least 1, not {budget}.")
     budget = budget or opened.settings.calibration.budget
     labelled = read_labels(labels, claims, coder or DEFAULT_CODER) if labels and claims else {}
-    plan = ready_for(study, "embeddings")
+    plan = ready_for(study, "units")
     stopped = {}
     for claim in claims:
         if ask:

@@ -83,7 +83,7 @@ def _check_inputs(study: Study, until: str | None) -> None:
     steps = steps_for(until or "results")
     if study.settings.claims and steps & {"pilot", "scores"}:
         study.scorer.source.pin()
-    if "embeddings" in steps:
+    if study.settings.claims and steps & {"pilot", "embeddings"}:
         study.embedder.source.pin()
 
 

@@ -96,7 +96,7 @@ def _claims(plan: Plan) -> list[ClaimStatus]:
         counted = study.shards.read("prevalence").rows_by_key("claim", named=True, unique=True)
     return [
         ClaimStatus(
-            *(row[name] for name in ("claim", "kind", "text", "state", "answers")),
+            **{name: row[name] for name in ("claim", "kind", "text", "state", "answers")},
             next_step=_advice(row, study.settings.calibration.budget),
             matches=counted.get(row["claim"], {}).get("documents"),
             share=counted.get(row["claim"], {}).get("share"),

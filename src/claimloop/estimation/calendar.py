@@ -8,6 +8,7 @@ import polars as pl
 from claimloop.settings import Period
 
 _EVERY = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
+_MOST_PERIODS: dict[Period, int] = {"day": 120, "week": 110, "month": 150}
 _MOST_EMPTY_PERIODS = 400
 
 
@@ -46,11 +47,10 @@ def _strays(days: pl.DataFrame) -> list[date]:
 def choose_period(days: pl.DataFrame) -> Period:
     """The finest period that gives a readable series, and is not mostly empty."""
     core = days.drop_nulls("day").filter(~pl.col("stray"))
-    for period, most in (("day", 120), ("week", 110), ("month", 150)):
-        starts = core.select(period_of(period).unique())["period"]  # type: ignore[arg-type]
-        span = len(_between(starts, period))  # type: ignore[arg-type]
-        if span <= min(most, max(2 * len(starts), 31 if period == "day" else 0)):
-            return period  # type: ignore[return-value]
+    for period, most in _MOST_PERIODS.items():
+        starts = core.select(period_of(period).unique())["period"]
+        if len(_between(starts, period)) <= min(most, max(2 * len(starts), 31 if period == "day" else 0)):
+            return period
     return "year"
 
 
@@ -110,7 +110,7 @@ def calendar(days: pl.DataFrame, period: Period, timezone: str) -> pl.DataFrame:
 
 def _has_data_daily(days: pl.DataFrame) -> bool:
     """Only then does a day without rows show a hole. A paper that rests on Sundays has none."""
-    return (
+    return bool(
         days.height >= 0.9 * len(_between(days["day"], "day"))
         and np.median(days["rows"] if days.height else 0) >= 3
     )

@@ -1,14 +1,19 @@
 """A claim's pilot: the saved one while it still describes the corpus, otherwise a fresh draw."""
 
+import numpy as np
 import polars as pl
 
 from claimloop.adapters.answers import Sample
+from claimloop.adapters.progress import progress
 from claimloop.calibration.pilot import RANDOM_UNITS, draw_pilot
 from claimloop.settings import Level
 from claimloop.state.plan import Plan
+from claimloop.state.study import Study
 
 KEYS = pl.Schema({"doc_id": pl.String, "start_char": pl.Int32, "end_char": pl.Int32, "weight": pl.Float64})
 _OUTGROWN = 10
+_CANDIDATE_UNITS = 6000
+_MIN_CANDIDATE_DOCUMENTS = 400
 
 
 def pilot_of(plan: Plan, claim: str, level: Level) -> Sample:
@@ -21,7 +26,7 @@ def pilot_of(plan: Plan, claim: str, level: Level) -> Sample:
 
 def worth_saving(plan: Plan, pilot: Sample) -> bool:
     """A small pilot from a trial run must not outlive the trial."""
-    return len(pilot.items) >= RANDOM_UNITS or (plan.is_whole and not plan.stale("embeddings"))
+    return len(pilot.items) >= RANDOM_UNITS or (plan.is_whole and not plan.stale("units"))
 
 
 def keys_of(pilot: Sample) -> pl.DataFrame:
@@ -43,17 +48,35 @@ def _still_fits(plan: Plan, pilot: Sample) -> bool:
     return 2 * present.height >= keys.height and not outgrown
 
 
+def candidates(plan: Plan, level: Level = "passage") -> tuple[pl.DataFrame, float]:
+    """The units of a random part of the corpus that is quick to embed, and that part's share of the whole."""
+    units = plan.scan("units")
+    n_units, n_items = units.select(pl.len(), (pl.col("position") == 0).sum()).collect().row(0)
+    share = _CANDIDATE_UNITS / max(n_units, 1)
+    if level == "document":
+        share = max(share, _MIN_CANDIDATE_DOCUMENTS / max(n_items, 1))
+        drawn = units.filter(pl.col("position") == 0, pl.col("lottery") < share).select("doc_id", "lottery")
+        units = units.drop("lottery").join(drawn, on="doc_id", maintain_order="left")
+    return units.filter(pl.col("lottery") < share).collect(), min(share, 1)
+
+
+def embedded(study: Study, texts: list[str]) -> np.ndarray:
+    with progress("Embedding a sample", len(study.embedder.missing(texts)), study.progress_file) as advance:
+        return study.embedder.vectors(texts, advance)
+
+
 def _draw(plan: Plan, claim: str, level: Level) -> Sample:
-    cosines = plan.scan("embeddings").filter(pl.col("claim") == claim)
-    units = plan.scan("units").select("doc_id", "position", "start_char", "end_char", "lottery")
-    items = units.join(cosines, on=["doc_id", "position"], maintain_order="left").collect()
-    n_units = items.height
+    study, wording = plan.study, plan.study.claim(claim).text
+    units, share = candidates(plan, level)
+    if units.is_empty():
+        return Sample("pilot", wording, level, ())
+    vectors = embedded(study, units["model_text"].to_list())
+    items = units.with_columns(cosine=(vectors * study.embedder.vectors([wording])).sum(axis=1))
     if level == "document":
         items = items.group_by("doc_id").agg(pl.first("lottery"), pl.max("cosine"))
         items = items.with_columns(start_char=None, end_char=None)
-    weight = draw_pilot(
-        items["lottery"].to_numpy(), items["cosine"].to_numpy(), n_units / max(items.height, 1)
-    )
+    lottery, cosine = items["lottery"].to_numpy() / share, items["cosine"].to_numpy()
+    weight = draw_pilot(lottery, cosine, units.height / items.height) / share
     drawn = items.with_columns(weight=pl.Series(weight)).filter(pl.col("weight") > 0)
     rows = drawn.select(KEYS.names()).sort(key_columns(level)).rows()
-    return Sample("pilot", plan.study.claim(claim).text, level, tuple(rows))
+    return Sample("pilot", wording, level, tuple(rows))

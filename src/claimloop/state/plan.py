@@ -72,10 +72,10 @@ STEPS = {
     "documents": Step(("sources",), _filters, monthly=True),
     "passages": Step(("documents",), lambda plan, _: plan.study.settings.corpus.split, monthly=True),
     "units": Step(("documents", "passages"), _selection, monthly=True),
-    "embeddings": Step(("units",), _models, monthly=True),
-    "pilot": Step(("documents", "passages", "units", "embeddings"), _pilots),
+    "pilot": Step(("documents", "passages", "units"), _pilots),
     "calibrations": Step(("documents", "passages", "pilot"), _answers),
-    "scores": Step(("units",), _models, monthly=True),
+    "embeddings": Step(("units",), _models, monthly=True),
+    "scores": Step(("units", "embeddings"), _models, monthly=True),
     "matches": Step(
         ("units", "scores", "calibrations"), lambda plan, _: plan.study.settings.measures, monthly=True
     ),
@@ -107,8 +107,8 @@ class Plan:
     """A view of the shards at one moment. Make a new one after writing any."""
 
     def __init__(self, study: Study, scope: Scope | None = None) -> None:
-        self.study = study
-        self.scope = scope or Scope.load(study)
+        self.study: Study = study
+        self.scope: Scope = scope or Scope.load(study)
         self.stamp: Callable[[str, str], Stamp | None] = cache(study.shards.stamp)
         self.fingerprint: Callable[[str, str], str | None] = cache(self._fingerprint)
 
@@ -158,7 +158,7 @@ class Plan:
 
     def todo(self, until: str | None = None) -> list[str]:
         """The steps after `sources` that a run must take: the stale ones, and those built from them."""
-        goal = until or ("results" if self.study.settings.claims else "embeddings")
+        goal = until or ("results" if self.study.settings.claims else "units")
         wanted = steps_for(goal) - {"sources"} | {"results"}
         stale = {name for name in wanted if self.stale(name)}
         if stale and "pilot" in wanted:
