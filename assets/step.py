@@ -1,5 +1,6 @@
 """What every asset shares: skip what is current, validate and write the rest, report to Dagster."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,8 @@ from claimloop.assets.partitions import MONTHS, register_months
 from claimloop.errors import ClaimloopError
 from claimloop.resources.study import StudyResource
 from claimloop.state.plan import STEPS, Plan
+
+warnings.filterwarnings("ignore", ".*backfill_policy", dg.BetaWarning)
 
 
 @dataclass(frozen=True)

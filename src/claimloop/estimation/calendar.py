@@ -88,10 +88,9 @@ def calendar(days: pl.DataFrame, period: Period, timezone: str) -> pl.DataFrame:
     usual = (
         periods.filter(~pl.col("stray"))["silence"].drop_nulls().to_physical().quantile(0.75, "lower") or 0
     )
-    cut_short = (pl.col("period") == starts.min()) & (
-        _local("first", timezone) - _micros(pl.col("period")) > usual
-    )
-    cut_short |= (pl.col("period") == starts.max()) & (_micros(end) - _local("last", timezone) > usual)
+    opens, closes = (pl.col("period").is_in(edge.implode()) for edge in (starts.head(1), starts.tail(1)))
+    cut_short = opens & (_local("first", timezone) - _micros(pl.col("period")) > usual)
+    cut_short |= closes & (_micros(end) - _local("last", timezone) > usual)
     if _has_data_daily(core):
         cut_short |= pl.col("days") < (end - pl.col("period")).dt.total_days()
     coverage = (
