@@ -2,53 +2,25 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import polars as pl
 
 from claimloop.assets.step import Shard, step
-from claimloop.calibration.rule import Rule
 from claimloop.estimation.calendar import calendar, period_of
-from claimloop.estimation.matching import GRADES, grade, with_measures
+from claimloop.estimation.matching import with_measures
 from claimloop.estimation.series import count, over_time, overall
+from claimloop.state.grading import unit_values
 from claimloop.state.plan import Plan
-from claimloop.state.pools import with_embeddings
 from claimloop.state.selection import counted_documents
 from claimloop.state.tables import period_in_use
-
-_BATCH_DOCUMENTS = 20_000
 
 
 @step("results")
 def matches(plan: Plan, months: list[str]) -> Iterator[Shard]:
     """The passages that pass a claim's threshold or the lower end of its band; the same for measures."""
-    study = plan.study
-    fitted = plan.scan("calibrations").select("claim", "coder", "rule").collect()
-    rules = [(claim, coder, Rule.from_json(rule)) for claim, coder, rule in fitted.iter_rows()]
+    measures = plan.study.settings.ordered_measures()
     for month in months:
-        units = study.shards.read("units", month).with_columns(document=pl.col("doc_id").rle_id())
-        scores = study.shards.read("scores", month)
-        logits = {claim: scores.filter(claim=claim)["logit"].to_numpy() for claim in study.settings.claims}
-        found = [pl.DataFrame(schema=GRADES)]
-        for _, batch in units.with_row_index().group_by(
-            pl.col("document") // _BATCH_DOCUMENTS, maintain_order=True
-        ):
-            vectors = np.zeros((batch.height, 0), np.float32)
-            if any(rule.needs_embeddings for *_, rule in rules):
-                vectors = study.embedder.vectors(batch["model_text"].to_list())
-            documents = (batch["document"] % _BATCH_DOCUMENTS).to_numpy()
-            for claim, coder, rule in rules:
-                read = with_embeddings(
-                    study, claim, logits[claim][batch["index"].to_numpy()], vectors, documents
-                )
-                graded = batch.select(
-                    "doc_id",
-                    "position",
-                    claim=pl.lit(claim),
-                    coder=pl.lit(coder, pl.String),
-                    grade=grade(rule, read),
-                )
-                found.append(graded.filter(pl.col("grade") > 0))
-        yield Shard(with_measures(pl.concat(found), units, study.settings.ordered_measures()), month)
+        grades = unit_values(plan, month).filter(pl.col("grade") > 0).drop("value")
+        yield Shard(with_measures(grades, plan.study.shards.read("units", month), measures), month)
 
 
 @step("results")

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import polars as pl
 
-from claimloop.calibration.pool import Units
 from claimloop.calibration.rule import Rule
 from claimloop.settings import Measure
 
@@ -20,9 +19,9 @@ GRADES = pl.Schema(
 _WORST_FIRST = ["failed", "uncalibrated", "flagged", "calibrated"]
 
 
-def grade(rule: Rule, units: Units) -> np.ndarray:
+def grade(rule: Rule, values: np.ndarray) -> np.ndarray:
     cuts = [rule.threshold_low, rule.threshold, rule.threshold_high]
-    return np.searchsorted(cuts, rule.values(units), side="right").astype(np.int8)
+    return np.searchsorted(cuts, values, side="right").astype(np.int8)
 
 
 def with_measures(

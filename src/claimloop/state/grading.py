@@ -1,0 +1,72 @@
+"""The rules, applied to the pairs that the model has read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from claimloop.calibration.rule import Rule
+from claimloop.estimation.matching import GRADES, grade
+from claimloop.state.plan import Plan
+from claimloop.state.pools import with_embeddings
+from claimloop.state.selection import counted_documents
+
+VALUES = pl.Schema(GRADES | {"value": pl.Float64()})
+_BATCH_DOCUMENTS = 20_000
+
+
+@dataclass(frozen=True)
+class Fitted:
+    coder: str | None  # None for the team
+    rule: Rule
+    whole_documents: bool  # a unit's value depends on the rest of its document
+
+
+def rules_of(plan: Plan, claim: str) -> list[Fitted]:
+    rows = plan.scan("calibrations").filter(claim=claim).select("coder", "level", "rule").collect()
+    rules = ((coder, level, Rule.from_json(text)) for coder, level, text in rows.iter_rows())
+    return [
+        Fitted(coder, rule, level == "document" and rule.needs_embeddings) for coder, level, rule in rules
+    ]
+
+
+def unit_values(plan: Plan, month: str, claims: list[str] | None = None) -> pl.DataFrame:
+    """Each read pair's value and grade under the team's rule (no coder) and under each coder's own."""
+    study, found = plan.study, [pl.DataFrame(schema=VALUES)]
+    units = study.shards.scan("units", [month]).with_columns(size=pl.len().over("doc_id")).collect()
+    for claim in claims or study.settings.claims:
+        scores = study.shards.scan("scores", [month]).filter(claim=claim).collect()
+        read = units.join(scores, on=["doc_id", "position"], maintain_order="left")
+        for fitted in rules_of(plan, claim):
+            usable = (
+                read.filter(pl.len().over("doc_id") == pl.col("size")) if fitted.whole_documents else read
+            )
+            batches = usable.with_columns(document=pl.col("doc_id").rle_id()).group_by(
+                batch=pl.col("document") // _BATCH_DOCUMENTS, maintain_order=True
+            )
+            found += [_apply(plan, claim, fitted, batch) for _, batch in batches]
+    return pl.concat(found)
+
+
+def document_values(plan: Plan, claim: str) -> pl.DataFrame:
+    """`doc_id` and `value`, the team rule's highest, for each counted document; null where it is unread."""
+    values = pl.concat(unit_values(plan, month, [claim]) for month in plan.current("matches"))
+    best = values.filter(pl.col("coder").is_null()).group_by("doc_id").agg(pl.max("value"))
+    documents = counted_documents(plan).select("doc_id").collect()
+    return documents.join(best, on="doc_id", how="left").sort("doc_id")
+
+
+def _apply(plan: Plan, claim: str, fitted: Fitted, batch: pl.DataFrame) -> pl.DataFrame:
+    vectors = np.zeros((batch.height, 0), np.float32)
+    if fitted.rule.needs_embeddings:
+        vectors = plan.study.embedder.vectors(batch["model_text"].to_list())
+    item = (batch["document"] % _BATCH_DOCUMENTS).to_numpy()
+    values = fitted.rule.values(with_embeddings(plan.study, claim, batch["logit"].to_numpy(), vectors, item))
+    return batch.select(
+        "doc_id",
+        "position",
+        claim=pl.lit(claim),
+        coder=pl.lit(fitted.coder, pl.String),
+        grade=grade(fitted.rule, values),
+        value=values,
+    )
