@@ -13,7 +13,7 @@ from claimloop.settings import CorpusSettings
 
 MAX_TEXT_CHARS = 10_000_000
 
-_RESERVED = {
+RESERVED = {
     "row",
     "doc_id",
     "time",
@@ -32,7 +32,7 @@ _FULL_TEXTS = ("extended_tweet.full_text", "note_tweet.text")
 
 def kept_columns(corpus: CorpusSettings) -> dict[str, str]:
     """For each name under `keep`, the name of its column in the results."""
-    return free_names(corpus.keep, _RESERVED, "kept_")
+    return free_names(corpus.keep, RESERVED, "kept_")
 
 
 def read_rows(path: Path, corpus: CorpusSettings, timezone: str) -> pl.DataFrame:
