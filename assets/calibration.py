@@ -14,6 +14,7 @@ from claimloop.estimation.matching import worst_state
 from claimloop.state.pilots import key_columns, keys_of, pilot_of
 from claimloop.state.plan import Plan
 from claimloop.state.pools import ClaimPool, scored
+from claimloop.state.recall import COLUMNS, screen_columns
 
 answers = dg.AssetSpec(
     "answers", group_name="calibration", description="What coders said, in answers.sqlite. No run writes it."
@@ -78,9 +79,11 @@ def calibrations(plan: Plan, _: list[str]) -> Iterator[Shard]:
 
 @step("calibration")
 def claims(plan: Plan, _: list[str]) -> Iterator[Shard]:
-    """Each claim's and measure's state, with its checks. A measure has the worst state of its claims."""
+    """Each claim's and measure's state, checks and recall. A measure has the worst state of its claims."""
     settings = plan.study.settings
     team = plan.scan("calibrations").filter(pl.col("coder").is_null()).drop("coder", "rule").collect()
+    screens = [screen_columns(plan, claim) for claim in team["claim"]]
+    team = team.hstack(pl.DataFrame(screens, schema=dict.fromkeys(COLUMNS, pl.Float64), strict=False))
     states = dict(team.select("claim", "state").iter_rows())
     banded = {claim: state != "uncalibrated" for claim, state in states.items()}
     rows = [(name, "claim", claim.text) for name, claim in settings.claims.items()]

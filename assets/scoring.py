@@ -5,55 +5,66 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from claimloop.adapters.progress import progress
+from claimloop.adapters.progress import progress, up_to
 from claimloop.assets.step import Shard, step
+from claimloop.screening.bursts import judged, leaders
+from claimloop.state.forecast import expected_reads, unembedded, unit_texts
 from claimloop.state.plan import Plan
-
-_BATCH = 50_000
+from claimloop.state.screening import SCORES, Block, Screened, blocks, kept_from, note_on
 
 
 @step("scoring")
 def embeddings(plan: Plan, months: list[str]) -> Iterator[Shard]:
-    """Embeds each unit once, and gives its cosine to each claim."""
-    study, embedder = plan.study, plan.study.embedder
-    claims = embedder.vectors(list(study.settings.wordings.values()))
-    total = sum(len(embedder.missing(texts)) for month in months for texts in _texts(plan, month))
-    with progress("Embedding texts", total, study.progress_file) as advance:
+    """Embeds each unit once, and marks the one that leads each burst of like texts within a day."""
+    study = plan.study
+    with progress("Embedding texts", unembedded(plan, months), study.progress_file) as advance:
         for month in months:
-            cosines = [np.zeros((len(claims), 0), np.float32)]
-            for texts in _texts(plan, month):
-                vectors = embedder.vectors(texts, advance)
-                cosines.append(
-                    np.array([(vectors * claim).sum(axis=1) for claim in claims]).reshape(-1, len(texts))
-                )
-            yield Shard(_by_claim(plan, month, "cosine", np.hstack(cosines)), month)
+            for texts in unit_texts(plan, month):
+                study.embedder.vectors(study.embedder.missing(texts), advance)
+            days = study.shards.scan("documents", [month]).filter(pl.col("reason").is_null())
+            units = study.shards.scan("units", [month])
+            units = units.join(days.select("doc_id", "day"), on="doc_id", maintain_order="left").collect()
+            leads = np.zeros(units.height, bool)
+            for day in units.with_row_index().partition_by("day"):
+                drawn = day[judged(day["lottery"].to_numpy())]
+                leads[drawn["index"][leaders(study.embedder.vectors(drawn["model_text"].to_list()))]] = True
+            yield Shard(units.select("doc_id", "position", leads=leads), month)
 
 
 @step("scoring")
 def scores(plan: Plan, months: list[str]) -> Iterator[Shard]:
-    """The NLI model's log-odds that each unit entails each claim."""
+    """The NLI model's log-odds that a unit entails a claim: for all pairs, or the screen's picks."""
+    yield from (_screened if plan.is_screened else _in_full)(plan, months)
+
+
+def _in_full(plan: Plan, months: list[str]) -> Iterator[Shard]:
     study, scorer = plan.study, plan.study.scorer
-    wordings = list(study.settings.wordings.values())
-    total = sum(len(scorer.missing(texts, wordings)) for month in months for texts in _texts(plan, month))
+    total = sum(expected_reads(plan, month, claim) for month in months for claim in study.settings.claims)
     with progress("Scoring pairs", total, study.progress_file) as advance:
         for month in months:
-            logits = [np.zeros((len(wordings), 0), np.float32)]
-            for texts in _texts(plan, month):
-                scorer.fill(scorer.missing(texts, wordings), advance)
-                logits.append(
-                    np.array([scorer.logits(texts, wording) for wording in wordings]).reshape(-1, len(texts))
-                )
-            yield Shard(_by_claim(plan, month, "logit", np.hstack(logits)), month)
+            units, found = study.shards.read("units", month), []
+            for claim, wording in study.settings.wordings.items():
+                logits = [scorer.logits(texts, wording, advance) for texts in unit_texts(plan, month)]
+                logit = np.concatenate([np.zeros(0, np.float32), *logits])
+                found.append(units.with_columns(claim=pl.lit(claim), logit=logit).select(SCORES.names()))
+            yield Shard(pl.concat(found), month)
 
 
-def _texts(plan: Plan, month: str) -> Iterator[list[str]]:
-    for batch in plan.study.shards.read("units", month).iter_slices(_BATCH):
-        yield batch["model_text"].to_list()
-
-
-def _by_claim(plan: Plan, month: str, name: str, values: np.ndarray) -> pl.DataFrame:
-    """A long table from a matrix of claims by units."""
-    units = plan.study.shards.scan("units", [month]).select("doc_id", "position").collect()
-    claims = pl.DataFrame({"claim": list(plan.study.settings.claims)}, schema={"claim": pl.String})
-    table = claims.join(units, how="cross", maintain_order="left_right")
-    return table.with_columns(pl.Series(name, values.ravel(), dtype=pl.Float32))
+def _screened(plan: Plan, months: list[str]) -> Iterator[Shard]:
+    claims = plan.study.settings.claims
+    expected = {(month, claim): expected_reads(plan, month, claim) for month in months for claim in claims}
+    with progress(
+        "Screening, by expected reads", sum(expected.values()), plan.study.progress_file
+    ) as advance:
+        for month in months:
+            earlier = plan.stamp("scores", month)
+            done = {claim: kept for claim in claims if (kept := kept_from(plan, month, claim, earlier))}
+            parts: dict[str, list[Screened]] = {claim: [] for claim in claims if claim not in done}
+            for units in (all_units := blocks(plan, month)):
+                block = Block(plan, units)
+                for claim, found in parts.items():
+                    with up_to(expected[month, claim] // len(all_units), advance) as step_on:
+                        found.append(block.screen(claim, step_on))
+            done |= {claim: Screened.join(found) for claim, found in parts.items()}
+            notes = {claim: note_on(plan, month, claim, done[claim]) for claim in claims}
+            yield Shard(pl.concat(done[claim].scores for claim in claims), month, {"screen": notes})

@@ -29,6 +29,17 @@ MAX_CLAIM_CHARS = 500
 _FILLERS = {"a", "an", "are", "be", "being", "has", "have", "in", "is", "of", "the", "to", "was", "were"}
 
 Period = Literal["day", "week", "month", "year"]
+Quantity = Literal[
+    "documents",
+    "passages",
+    "authors",
+    "share_of_documents",
+    "share_of_passages",
+    "share_of_authors",
+    "share_of_rows_read",
+    "share_of_totals",
+    "corrected_share",
+]
 Method = Literal["learned", "bisection"]
 Level = Literal["passage", "document"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -93,6 +104,7 @@ class ScoringSettings(Section):
     model: Text | None = None
     revision: Text | None = None
     embedding: Text | None = None
+    screen: Literal["auto", "always", "never"] = "auto"
 
 
 class CalibrationSettings(Section):
@@ -122,6 +134,20 @@ class Measure(Section):
         return self
 
 
+class TotalsSettings(Section):
+    file: Text
+    per: Period
+    name: Text = "the supplied totals"
+
+
+class FigureSettings(Section):
+    claims: Texts = []
+    show: Quantity | None = None
+    period: Period | None = None
+    split: Text | None = None
+    values: Texts = []
+
+
 class Settings(Section):
     study: StudySettings = StudySettings()
     corpus: CorpusSettings
@@ -130,6 +156,8 @@ class Settings(Section):
     calibration: CalibrationSettings = CalibrationSettings()
     claims: dict[str, Claim] = {}
     measures: dict[str, Measure] = {}
+    totals: TotalsSettings | None = None
+    figures: list[FigureSettings] = []
 
     @property
     def model(self) -> str:
@@ -173,6 +201,8 @@ class Settings(Section):
                     raise ValueError(
                         f"measure '{name}' names no claim '{part}'. {suggest(part, self.claims)}"
                     )
+        for name in (name for figure in self.figures for name in figure.claims if name not in names):
+            raise ValueError(f"[[figures]] names no claim '{name}'. {suggest(name, names)}")
         try:
             self.ordered_measures()
         except CycleError as error:

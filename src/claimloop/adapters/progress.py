@@ -59,6 +59,19 @@ def progress(label: str, total: int, note: Path | None = None) -> Iterator[Calla
             note.unlink(missing_ok=True)
 
 
+@contextmanager
+def up_to(share: int, advance: Callable[[int], None]) -> Iterator[Callable[[int], None]]:
+    """For work of unknown size: move the bar by exactly `share` in all."""
+
+    def capped(amount: int) -> None:
+        nonlocal share
+        advance(min(amount, share))
+        share -= min(amount, share)
+
+    yield capped
+    capped(share)
+
+
 def read_progress(note: Path) -> dict[str, Any] | None:
     try:
         state: dict[str, Any] = json.loads(note.read_text(encoding="utf-8"))

@@ -66,9 +66,7 @@ SCHEMAS = {
     "units": pa.DataFrameSchema(
         _UNIT | {"model_text": _text, "text_hash": _column(pl.Int64)}, unique=list(_UNIT)
     ),
-    "embeddings": pa.DataFrameSchema(
-        _UNIT | {"claim": _text, "cosine": _column(pl.Float32, pa.Check.in_range(-1.01, 1.01))}
-    ),
+    "embeddings": pa.DataFrameSchema(_UNIT | {"leads": _column(pl.Boolean)}, unique=list(_UNIT)),
     "pilot": pa.DataFrameSchema(
         _UNIT | {"claim": _text, "logit": _logit, "weight": _column(pl.Float64, pa.Check.gt(0))},
         unique=["claim", *_UNIT],
@@ -83,7 +81,11 @@ SCHEMAS = {
         _UNIT | {"claim": _text, "coder": _maybe_text, "grade": _column(pl.Int8, pa.Check.in_range(1, 3))},
         unique=["claim", "coder", *_UNIT],
     ),
-    "claims": pa.DataFrameSchema({"claim": _text, "kind": _text, "state": _state}, unique=["claim"]),
+    "claims": pa.DataFrameSchema(
+        {"claim": _text, "kind": _text, "state": _state},
+        checks=_ordered("recall_low", "recall", "recall_high"),
+        unique=["claim"],
+    ),
     "series": pa.DataFrameSchema(
         {"claim": _text, "state": _state, "period": _column(pl.Date), "partial": _column(pl.Boolean)},
         checks=[

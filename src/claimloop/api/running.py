@@ -72,9 +72,27 @@ def _bring_up_to_date(path: StudyPath, choose_scope: Callable[[Plan], Scope], un
         choose_scope(plan).save(study, plan.days)
         plan = Plan(study)
         if todo := plan.todo(until):
-            from claimloop.pipelines.instance import run_update
+            _take_steps(plan, todo)
 
-            run_update(plan, todo)
+
+def _take_steps(plan: Plan, todo: list[str]) -> None:
+    from claimloop.pipelines.instance import run_update
+    from claimloop.state.forecast import expected_seconds
+
+    if "scores" in todo:
+        if without_models := [name for name in todo if name in steps_for("units")]:
+            run_update(plan, without_models)
+            plan, todo = Plan(plan.study), [name for name in todo if name not in without_models]
+        if seconds := expected_seconds(plan):
+            wait = (
+                f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{max(round(seconds / 60), 2)} minutes"
+            )
+            print(
+                f"Expect about {wait}. Meanwhile you can answer questions, with `claimloop open`. "
+                "Stopping loses nothing.",
+                file=sys.stderr,
+            )
+    run_update(plan, todo)
 
 
 def _check_inputs(study: Study, until: str | None) -> None:

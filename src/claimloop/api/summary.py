@@ -25,6 +25,10 @@ class ClaimStatus:
     matches: int | None = None  # None while the results are out of date
     share: float | None = None
     problems: list[str] = field(default_factory=list)
+    read_share: float | None = None  # of the passages, by the model
+    recall: float | None = None  # the screen's: the estimated share of the matches that it found
+    recall_low: float | None = None
+    recall_high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +101,7 @@ def _claims(plan: Plan) -> list[ClaimStatus]:
     return [
         ClaimStatus(
             **{name: row[name] for name in ("claim", "kind", "text", "state", "answers")},
+            **{name: row[name] for name in ("read_share", "recall", "recall_low", "recall_high")},
             next_step=_advice(row, study.settings.calibration.budget),
             matches=counted.get(row["claim"], {}).get("documents"),
             share=counted.get(row["claim"], {}).get("share"),

@@ -52,6 +52,14 @@ def show_status(status: "Status") -> None:
                 for c in status.claims
             ),
         )
+    if screened := [c for c in status.claims if c.read_share is not None and c.read_share < 1]:
+        show_table(
+            ["screened", "read", "recall", "95% interval"],
+            (
+                (c.claim, f"{c.read_share:.1%}", _number(c.recall, ".0%"), _span(c.recall_low, c.recall_high))
+                for c in screened
+            ),
+        )
     for claim in status.claims:
         for problem in claim.problems:
             say(f"{claim.claim}: {problem}", "yellow")
@@ -92,6 +100,10 @@ def show_evaluations(evaluations: list["Evaluation"]) -> None:
             f"{found.claim}: left out {found.asked:,} asked about or trained on, {found.absent:,} not among the "
             f"documents and {found.undecided:,} unsure or tied."
         )
+
+
+def _span(low: float | None, high: float | None) -> str | None:
+    return None if low is None else f"{low:.0%} to {high:.0%}"
 
 
 def _number(value: float | None, form: str) -> str | None:

@@ -15,6 +15,8 @@ from claimloop.hashing import fingerprint
 from claimloop.state.scope import Scope
 from claimloop.state.study import Study, file_stat
 
+SCREEN_ABOVE_PAIRS = 15_000
+
 
 @dataclass(frozen=True)
 class Step:
@@ -74,13 +76,19 @@ STEPS = {
     "units": Step(("documents", "passages"), _selection, monthly=True),
     "pilot": Step(("documents", "passages", "units"), _pilots),
     "calibrations": Step(("documents", "passages", "pilot"), _answers),
-    "embeddings": Step(("units",), _models, monthly=True),
-    "scores": Step(("units", "embeddings"), _models, monthly=True),
+    "embeddings": Step(
+        ("documents", "units"), lambda plan, _: plan.study.embedder.source.revision, monthly=True
+    ),
+    "scores": Step(
+        ("units", "embeddings", "calibrations"),
+        lambda plan, month: (_models(plan, month), plan.is_screened),
+        monthly=True,
+    ),
     "matches": Step(
         ("units", "scores", "calibrations"), lambda plan, _: plan.study.settings.measures, monthly=True
     ),
     "claims": Step(
-        ("calibrations",), lambda plan, _: (plan.study.settings.claims, plan.study.settings.measures)
+        ("calibrations", "scores"), lambda plan, _: (plan.study.settings.claims, plan.study.settings.measures)
     ),
     "series": Step(
         (*_COUNTED, "calibrations"), lambda plan, _: (plan.study.settings.study.period, plan.scope)
@@ -97,7 +105,7 @@ def code_version() -> str:
     """Shards from other code are stale. Scores are not lost with them: they come back from the cache."""
     package = Path(__file__).parents[1]
     code = blake2b()
-    for folder in ("corpus", "calibration", "estimation", "report", "state", "assets"):
+    for folder in ("corpus", "calibration", "screening", "estimation", "report", "state", "assets"):
         for path in sorted((package / folder).rglob("*.py")):
             code.update(path.read_bytes())
     return code.hexdigest()
@@ -155,6 +163,13 @@ class Plan:
     @property
     def is_whole(self) -> bool:
         return not self.scope.sample and len(self.scope.within(self.days)) == len(self.days)
+
+    @cached_property
+    def is_screened(self) -> bool:
+        settings = self.study.settings
+        units = sum(stamp.rows for month in self.current("units") if (stamp := self.stamp("units", month)))
+        large = units * len(settings.claims) > SCREEN_ABOVE_PAIRS
+        return settings.scoring.screen == "always" or (settings.scoring.screen == "auto" and large)
 
     def todo(self, until: str | None = None) -> list[str]:
         """The steps after `sources` that a run must take: the stale ones, and those built from them."""

@@ -1,0 +1,1 @@
+"""The screen: deciding which pairs the model need not read."""

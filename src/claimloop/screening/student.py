@@ -1,0 +1,81 @@
+"""The student: a logistic regression that learns from the model's scores which texts the model will like."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from claimloop.calibration.pool import Floats, Indices
+
+SOFTNESS = 2.0  # in logits: a near miss teaches almost as much as a match
+EMBEDDING_SCALE = 3.0
+WORD_SCALE = 3.0
+COSINE_PRIOR = 6.0
+WORD_PRIOR = 3.0
+PRESUMED = 300
+PRESUMED_WEIGHT = 0.5
+STEPS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A row for each distinct text."""
+
+    vectors: np.ndarray
+    words: csr_array
+
+
+class Student:
+    """Before any score it ranks by likeness to the claim, and it takes many scores to overrule that."""
+
+    def __init__(self, texts: Features, claim: Features) -> None:
+        self._texts = texts
+        self._likeness = COSINE_PRIOR * (texts.vectors @ claim.vectors[0])
+        self._likeness += WORD_PRIOR * (texts.words @ claim.words.toarray()[0])
+        self._weights = np.zeros(2 + texts.vectors.shape[1] + texts.words.shape[1])
+        self._shuffled = np.random.default_rng(0).permutation(len(texts.vectors))
+
+    def rank(self, logits: Floats, bar: Floats) -> Floats:
+        """Higher for the texts more likely to reach their `bar`. `logits` is NaN for the unread."""
+        unread, level = np.isnan(logits), np.quantile(bar, 0.01)
+        if unread.all():
+            return self._likeness
+        # What has been read is nearly all on the claim's topic. Random unread texts stand in for the rest.
+        read, presumed = np.flatnonzero(~unread), self._shuffled[unread[self._shuffled]][:PRESUMED]
+        # Rounded, so that the last digits of a score cannot change what is read next.
+        target = expit((np.round(4 * logits[read]) / 4 - level) / SOFTNESS)
+        self._fit(
+            np.concatenate([read, presumed]),
+            np.concatenate([target, np.full(len(presumed), np.quantile(target, 0.1))]),
+            np.concatenate([np.ones(len(read)), np.full(len(presumed), PRESUMED_WEIGHT)]),
+        )
+        return _log_odds(self._weights, self._texts, self._likeness) - bar / SOFTNESS
+
+    def _fit(self, rows: Indices, target: Floats, weight: Floats) -> None:
+        known, likeness = Features(self._texts.vectors[rows], self._texts.words[rows]), self._likeness[rows]
+        penalty = np.concatenate([[0.01, 10], np.ones(len(self._weights) - 2)])
+
+        def loss(weights: Floats) -> tuple[float, Floats]:
+            odds = _log_odds(weights, known, likeness)
+            error = (weight * (expit(odds) - target)).astype(np.float32)
+            slope = np.concatenate(
+                [
+                    [error.sum(), error @ likeness],
+                    EMBEDDING_SCALE * (error @ known.vectors),
+                    WORD_SCALE * (known.words.T @ error),
+                ]
+            )
+            misfit = weight @ (np.logaddexp(0, odds) - target * odds)
+            return misfit + penalty @ weights**2 / 2, slope + penalty * weights
+
+        self._weights = minimize(
+            loss, self._weights, jac=True, method="L-BFGS-B", options={"maxiter": STEPS}
+        ).x
+
+
+def _log_odds(weights: Floats, texts: Features, likeness: Floats) -> Floats:
+    (intercept, trust), dense, sparse = np.split(weights.astype(np.float32), [2, 2 + texts.vectors.shape[1]])
+    learned = EMBEDDING_SCALE * (texts.vectors @ dense) + WORD_SCALE * (texts.words @ sparse)
+    return intercept + (1 + trust) * likeness + learned
