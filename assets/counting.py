@@ -5,13 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from claimloop.assets.step import Shard, step
-from claimloop.estimation.calendar import calendar, period_of
 from claimloop.estimation.matching import with_measures
-from claimloop.estimation.series import count, over_time, overall
+from claimloop.estimation.series import count, overall
 from claimloop.state.grading import unit_values
 from claimloop.state.plan import Plan
 from claimloop.state.selection import counted_documents
-from claimloop.state.tables import period_in_use
 
 
 @step("results")
@@ -21,24 +19,6 @@ def matches(plan: Plan, months: list[str]) -> Iterator[Shard]:
     for month in months:
         grades = unit_values(plan, month).filter(pl.col("grade") > 0).drop("value")
         yield Shard(with_measures(grades, plan.study.shards.read("units", month), measures), month)
-
-
-@step("results")
-def series(plan: Plan, _: list[str]) -> Iterator[Shard]:
-    """Matching documents, passages and authors in each period, with totals and the threshold's band."""
-    period = period_in_use(plan)
-    matched = plan.scope.within(
-        day for month in plan.current("matches") for day in plan.months[month]["days"]
-    )
-    days = plan.study.shards.read("sources").with_columns(
-        counted=pl.col("day").cast(pl.String).is_in(matched)
-    )
-    periods = calendar(days, period, plan.study.settings.study.timezone)
-    coders = (
-        plan.scan("calibrations").drop_nulls("coder").with_columns(banded=pl.col("state") != "uncalibrated")
-    )
-    views = pl.concat([_team(plan), coders.select("claim", "coder", "state", "banded").collect()])
-    yield Shard(over_time(_count(plan, views, periods, period_of(period)), bool(plan.scope.sample)))
 
 
 @step("results")

@@ -113,6 +113,11 @@ class CalibrationSettings(Section):
     level: Level = "passage"
 
 
+class TeamSettings(Section):
+    overlap: Annotated[float, Field(ge=0, le=1)] = 0.25
+    practice: Annotated[int, Field(ge=0, le=100)] = 5
+
+
 class Claim(Section):
     text: Annotated[Text, StringConstraints(max_length=MAX_CLAIM_CHARS)]
     codebook: str = ""
@@ -154,6 +159,7 @@ class Settings(Section):
     authors: AuthorSettings | None = None
     scoring: ScoringSettings = ScoringSettings()
     calibration: CalibrationSettings = CalibrationSettings()
+    team: TeamSettings = TeamSettings()
     claims: dict[str, Claim] = {}
     measures: dict[str, Measure] = {}
     totals: TotalsSettings | None = None

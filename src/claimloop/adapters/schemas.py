@@ -95,6 +95,11 @@ SCHEMAS = {
         + [_ordered("documents", "total_documents", "documents_read")],
         unique=["claim", "coder", "period"],
     ),
+    "breakdowns": pa.DataFrameSchema(
+        {"claim": _text, "state": _state, "split": _maybe_text, "partial": _column(pl.Boolean)},
+        checks=_ordered("documents", "total_documents", "documents_read"),
+    ),
+    "peaks": pa.DataFrameSchema({"claim": _text, "state": _state, "period": _column(pl.Date)}),
     "prevalence": pa.DataFrameSchema(
         {
             "claim": _text,

@@ -64,6 +64,12 @@ def _answers(plan: "Plan", month: str) -> Any:
     return _pilots(plan, month), answers, study.settings.calibration.method
 
 
+def _periods(plan: "Plan", month: str) -> Any:
+    study = plan.study
+    totals = study.totals_file and (study.settings.totals, file_stat(study.totals_file))
+    return study.settings.study.period, plan.scope, totals
+
+
 def _published(plan: "Plan", month: str) -> Any:
     return plan.study.settings.model_dump(), len(plan.study.entries), plan.scope
 
@@ -90,12 +96,23 @@ STEPS = {
     "claims": Step(
         ("calibrations", "scores"), lambda plan, _: (plan.study.settings.claims, plan.study.settings.measures)
     ),
-    "series": Step(
-        (*_COUNTED, "calibrations"), lambda plan, _: (plan.study.settings.study.period, plan.scope)
-    ),
+    "series": Step((*_COUNTED, "calibrations"), _periods),
+    "breakdowns": Step((*_COUNTED, "calibrations"), _periods),
+    "peaks": Step(("documents", "units", "matches", "breakdowns"), lambda plan, _: None),
     "prevalence": Step(_COUNTED, lambda plan, _: plan.scope),
     "results": Step(
-        ("documents", "passages", "scores", "matches", "claims", "series", "prevalence"), _published
+        (
+            "documents",
+            "passages",
+            "scores",
+            "matches",
+            "claims",
+            "series",
+            "breakdowns",
+            "peaks",
+            "prevalence",
+        ),
+        _published,
     ),
 }
 

@@ -38,6 +38,7 @@ class Study:
         self.work = self.root / ".claimloop"
         self.results = self.root / "results"
         self.database = self.results / "study.duckdb"
+        self.key_file = self.root / "pseudonyms.key"
         self.progress_file = self.work / "progress.json"
         self.shards = Shards(self.work / "shards")
         self.log = AnswerLog(self.root / "answers.sqlite")
@@ -106,9 +107,19 @@ class Study:
         return path
 
     @cached_property
+    def totals_file(self) -> Path | None:
+        if not self.settings.totals:
+            return None
+        path = self.root / Path(self.settings.totals.file).expanduser()
+        if not path.is_file():
+            raise ClaimloopError(f"There is no file {path}. Correct 'file' under [totals] in study.toml.")
+        return path
+
+    @cached_property
     def files(self) -> dict[str, Path]:
         """The corpus's files in the order that they are read, each under the name shown for it."""
         own = [self.work, self.results, self.file, self.log.path, self.root / "study.lock", self.authors_file]
+        own += [self.totals_file, self.key_file]
         found: dict[Path, str] = {}
         for pattern in self.settings.corpus.files:
             pattern = str(Path(pattern).expanduser())

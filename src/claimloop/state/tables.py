@@ -4,11 +4,13 @@ from importlib.metadata import version
 
 import polars as pl
 
-from claimloop.estimation.calendar import choose_period
+from claimloop.estimation.breakdowns import as_tables
+from claimloop.estimation.flow import flow
 from claimloop.estimation.matching import matched_documents
-from claimloop.settings import Period
+from claimloop.state.counts import period_in_use
 from claimloop.state.plan import Plan
 from claimloop.state.selection import all_rows
+from claimloop.state.teams import agreement_table
 from claimloop.state.texts import Texts
 
 _ANSWERS = pl.Schema(
@@ -17,10 +19,6 @@ _ANSWERS = pl.Schema(
     | dict.fromkeys(["coder", "purpose", "answer", "origin", "codebook"], pl.String())
 )
 _WORDINGS = pl.Schema(dict.fromkeys(["claim", "wording", "coder", "recorded_at"], pl.String()))
-
-
-def period_in_use(plan: Plan) -> Period:
-    return plan.study.settings.study.period or choose_period(plan.study.shards.read("sources"))
 
 
 def scope_in_words(plan: Plan) -> str:
@@ -44,6 +42,7 @@ def tables(plan: Plan) -> dict[str, pl.LazyFrame]:
     )
     found = {
         "study": _about(plan),
+        "flow": flow(rows.group_by("reason").len().collect()).lazy(),
         "documents": documents,
         "exclusions": rows.filter(left_out).select("file", "row", "doc_id", "reason").sort("file", "row"),
     }
@@ -55,6 +54,7 @@ def tables(plan: Plan) -> dict[str, pl.LazyFrame]:
             else passages.join(documents, on="doc_id", how="semi", maintain_order="left")
         )
         found["answers"] = _answers(plan)
+        found["agreement"] = agreement_table(plan)
         found["wordings"] = _wordings(plan)
     if plan.current("scores"):
         score = 1 / (1 + (-pl.col("logit").cast(pl.Float64)).exp())
@@ -79,6 +79,10 @@ def tables(plan: Plan) -> dict[str, pl.LazyFrame]:
         team = pl.col("coder").is_null()
         found["series"] = plan.scan("series").filter(team).drop("coder")
         found["coder_series"] = plan.scan("series").filter(~team)
+    if plan.current("breakdowns"):
+        found |= as_tables(plan.scan("breakdowns"))
+    if plan.current("peaks"):
+        found["peaks"] = plan.scan("peaks")
     if plan.current("prevalence"):
         found["prevalence"] = plan.scan("prevalence")
     return found
