@@ -10,6 +10,7 @@ from pydantic import PrivateAttr
 from claimloop.state.plan import Plan
 from claimloop.state.scope import Scope
 from claimloop.state.study import Study
+from claimloop.state.upkeep import tidy
 
 PLANNED_TAG = "claimloop/planned"
 RANGE_TAGS = ("dagster/asset_partition_range_start", "dagster/asset_partition_range_end")
@@ -27,6 +28,7 @@ class StudyResource(dg.ConfigurableResource):
             self._study = Study(self.path)
             tags = context.run.tags if context.run else {}
             if PLANNED_TAG not in tags:
+                tidy(self._study)
                 self._take_in(*(tags.get(tag, tags.get("dagster/partition")) for tag in RANGE_TAGS))
             yield self
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from uuid import uuid4
 
+from claimloop.adapters.backups import back_up
 from claimloop.errors import ClaimloopError
 from claimloop.hashing import fingerprint
 
@@ -88,8 +89,9 @@ class AnswerLog:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def entries(self) -> list[Entry]:
-        rows = self._read(f"SELECT {', '.join(_COLUMNS)} FROM entries ORDER BY revision")
+    def entries(self, after: int = 0) -> list[Entry]:
+        query = f"SELECT {', '.join(_COLUMNS)} FROM entries WHERE revision > ? ORDER BY revision"
+        rows = self._read(query, after)
         return [Entry(**dict(zip(_COLUMNS, row, strict=True))) for row in rows]
 
     def sample(self, sample: str) -> Sample | None:
@@ -118,7 +120,7 @@ class AnswerLog:
             connection.execute("COMMIT")
         return added
 
-    def _read(self, query: str, *parameters: str) -> list[tuple]:
+    def _read(self, query: str, *parameters: str | int) -> list[tuple]:
         if not self.path.exists():
             return []
         with self._connect() as connection:
@@ -132,7 +134,7 @@ class AnswerLog:
         except sqlite3.DatabaseError as error:
             raise ClaimloopError(
                 f"{self.path} cannot be used: {error}. Check that the disk has room and that no other program "
-                "holds the file. If it is damaged, restore it from a copy: answers cannot be rebuilt."
+                "holds the file. If it is damaged, put the newest file from backups/ in its place."
             ) from None
 
     def _version(self, connection: sqlite3.Connection) -> int:
@@ -144,7 +146,9 @@ class AnswerLog:
         return version
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
-        for version in range(self._version(connection), len(MIGRATIONS)):
+        if 0 < (found := self._version(connection)) < len(MIGRATIONS):
+            back_up(self.path, f"-format{found}")
+        for version in range(found, len(MIGRATIONS)):
             for statement in MIGRATIONS[version]:
                 connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {version + 1}")

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from claimloop.errors import ClaimloopError
 from claimloop.hashing import text_hash
 
 _TABLE = """CREATE TABLE IF NOT EXISTS outputs (
@@ -23,11 +24,17 @@ class Cache:
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(self.path, timeout=120)) as connection, connection:
-            connection.execute("PRAGMA page_size = 16384")  # keeps an embedding out of overflow pages
-            connection.execute("PRAGMA synchronous = NORMAL")
-            connection.execute(_TABLE)
-            yield connection
+        try:
+            with closing(sqlite3.connect(self.path, timeout=120)) as connection, connection:
+                connection.execute("PRAGMA page_size = 16384")  # keeps an embedding out of overflow pages
+                connection.execute("PRAGMA synchronous = NORMAL")
+                connection.execute(_TABLE)
+                yield connection
+        except sqlite3.DatabaseError as error:
+            raise ClaimloopError(
+                f"{self.path} cannot be used: {error}. Check that the disk has room, and run again. "
+                "If the file is damaged, delete it: the models will then read the texts anew."
+            ) from None
 
     def get(self, key: str, hashes: Sequence[int]) -> dict[int, Any]:
         with self._connect() as connection:

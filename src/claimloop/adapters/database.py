@@ -1,5 +1,6 @@
 """results/study.duckdb: built beside its place and swapped in, so that a notebook holding it blocks nothing."""
 
+import glob
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
@@ -20,13 +21,15 @@ def publish(path: Path, tables: Mapping[str, pl.LazyFrame]) -> None:
     path.parent.mkdir(exist_ok=True)
     with TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
         draft, parquet = Path(folder) / path.name, Path(folder) / "table.parquet"
-        with duckdb.connect(draft, config=_CONFIG) as connection:
-            for name, table in tables.items():
-                table.sink_parquet(parquet, compression="lz4")
-                source = "".join(f"[{c}]" if c in "[*?" else c for c in str(parquet))
-                connection.execute(
-                    f'CREATE TABLE "{name}" AS FROM read_parquet(?, hive_partitioning = false)', [source]
-                )
+        try:
+            with duckdb.connect(draft, config=_CONFIG) as connection:
+                for name, table in tables.items():
+                    table.sink_parquet(parquet, compression="lz4")
+                    create = f'CREATE TABLE "{name}" AS FROM read_parquet(?, hive_partitioning = false)'
+                    connection.execute(create, [glob.escape(str(parquet))])
+                connection.execute("CHECKPOINT")  # closing would do it too, but keeps a failure to itself
+        except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
+            raise OSError(f"{path} could not be written ({error})") from None
         try:
             _set_aside_if_edited(path)
             draft.replace(path)

@@ -1,6 +1,7 @@
 """Parquet shards, one for each step and part, each stamped with the fingerprint of what made it."""
 
 import json
+import zlib
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
 from hashlib import blake2b
@@ -9,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from claimloop.adapters.files import replacing
+from claimloop.adapters.files import replacing, write_text
 from claimloop.hashing import fingerprint
 
 WHOLE = "all"  # the part of a step that has no months
@@ -58,8 +59,24 @@ class Shards:
         stamp = Stamp(made_from, digest(frame), frame.height, notes or {})
         with replacing(self.path(step, part)) as draft:
             frame.write_parquet(draft, metadata={"claimloop": json.dumps(asdict(stamp))})
+            write_text(self.path(step, part).with_suffix(".crc"), _checksum(draft))
+
+    def drop_damaged(self) -> None:
+        """A shard whose bytes have changed since it was written goes, and is then built again."""
+        for path in self.folder.glob("*/*.parquet"):
+            note = path.with_suffix(".crc")
+            if not note.exists() or note.read_bytes() != _checksum(path).encode():
+                path.unlink()
 
     def keep_only(self, step: str, parts: Collection[str]) -> None:
-        for path in (self.folder / step).glob("*.parquet"):
+        for path in (self.folder / step).glob("*"):
             if path.stem not in parts:
                 path.unlink()
+
+
+def _checksum(path: Path) -> str:
+    total = 0
+    with path.open("rb") as file:
+        while chunk := file.read(2**20):
+            total = zlib.crc32(chunk, total)
+    return str(total)

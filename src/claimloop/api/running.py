@@ -10,6 +10,7 @@ from claimloop.errors import ClaimloopError, suggest
 from claimloop.state.plan import STEPS, Plan, steps_for
 from claimloop.state.scope import UNDATED, Scope
 from claimloop.state.study import Study, StudyPath
+from claimloop.state.upkeep import tidy
 
 
 def run(
@@ -64,6 +65,7 @@ def _bring_up_to_date(path: StudyPath, choose_scope: Callable[[Plan], Scope], un
     with study.lock():
         study = Study(path)
         _check_inputs(study, until)
+        tidy(study)
         if not Plan(study).is_current("sources"):
             from claimloop.pipelines.instance import run_ingest  # an empty plan never pays for Dagster
 
