@@ -9,11 +9,9 @@ from claimloop.api.running import ready_for, update
 from claimloop.api.summary import Status
 from claimloop.errors import ClaimloopError
 from claimloop.state.coding import Coding, Question
+from claimloop.state.rounds import calibration_turn
 from claimloop.state.study import Study, StudyPath
 
-SETTLED = "more answers would hardly move the count"
-AT_BUDGET = "the budget is reached"
-EXHAUSTED = "no texts are left to ask about"
 SKIPPED = "skipped"
 QUIT = "stopped by the coder"
 
@@ -46,6 +44,7 @@ def calibrate(
     """Ask each claim's questions until it is settled or has `budget` answers, then update the results.
 
     Answers come from the file `labels`, or from `ask`, which returns yes, no, unsure, undo, skip or quit.
+    A `coder` who joins others is first asked the share of their questions that goes to everyone.
     """
     opened = Study(study)
     for claim in claims:
@@ -68,36 +67,28 @@ def calibrate(
             coding = Coding(plan, claim, labelled[claim])
             if not coding.askable.any():
                 raise no_documents(str(labels), claim, next(iter(labelled[claim])))
-            while isinstance(question := _next(coding, budget), Question):
+            while question := (turn := calibration_turn(coding, None, budget)).question:
                 coding.record(question, labelled[claim][question.doc_id], origin="labels")
-            stopped[claim] = question
+            stopped[claim] = turn.ended
         else:
             stopped[claim] = "the file has no labels on it"
     return Calibrated(stopped, update(study))
 
 
-def _next(coding: Coding, budget: int) -> Question | str:
-    """The next question, or why there is none."""
-    found = coding.calibration()
-    if found.settled and found.state == "calibrated":
-        return SETTLED
-    if len(coding.verdicts()) >= budget:
-        return AT_BUDGET
-    return coding.next_question() or EXHAUSTED
-
-
 def _ask_coder(coding: Coding, ask: Callable[[Prompt], str], budget: int, coder: str) -> str:
-    question = _next(coding, budget)
-    while isinstance(question, Question):
-        number = len(coding.verdicts()) + 1
-        match ask(Prompt(coding.name, coding.claim.text, coding.claim.codebook, number, budget, question)):
+    undone = None
+    while True:
+        turn = calibration_turn(coding, coder, budget)
+        if not (question := undone or turn.question):
+            return turn.ended
+        claim, undone = coding.claim, None
+        match ask(Prompt(coding.name, claim.text, claim.codebook, turn.done + 1, turn.most, question)):
             case "quit":
                 return QUIT
             case "skip":
                 return SKIPPED
             case "undo":
-                question = coding.undo(coder) or question
+                if last := coding.last_answer(coder):
+                    undone = coding.undo(coder, last.request_id)
             case value:
                 coding.record(question, {coder: value})
-                question = _next(coding, budget)
-    return question

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from math import ceil
 from typing import Protocol, TypeVar
 
 VALUES: dict[str, bool | None] = {"yes": True, "no": False, "unsure": None}
@@ -31,30 +32,46 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 def standing(entries: Sequence[Entry]) -> list[Entry]:
-    """The answers in force: not undone, and each coder's last word on a question for one purpose."""
+    """The answers in force: not undone, and each coder's last word on a question for one purpose.
+
+    An adjudication speaks for the team, so only the last one stands, whoever gave it.
+    """
     superseded = {entry.supersedes for entry in entries}
-    latest = {
-        (entry.coder, entry.purpose, entry.doc_id, entry.start_char, entry.text_hash): entry
-        for entry in entries
-        if entry.value is not None and entry.request_id not in superseded
-    }
+    latest = {}
+    for entry in entries:
+        if entry.value is not None and entry.request_id not in superseded:
+            voice = None if entry.purpose == "adjudication" else entry.coder
+            latest[voice, entry.purpose, entry.doc_id, entry.start_char, entry.text_hash] = entry
     return list(latest.values())
 
 
-def verdicts(answers: Iterable[Entry], question: Callable[[Entry], Key | None]) -> dict[Key, bool | None]:
-    """The team's answer to each question, in the order first answered.
+def votes(
+    answers: Iterable[Entry], question: Callable[[Entry], Key | None], purpose: str
+) -> dict[Key, dict[str, bool | None]]:
+    """Each coder's answer to each question, in the order first answered.
 
-    An adjudication settles a question. Until there is one the majority of yes and no decides, and a tie
-    counts as unsure. Answers for which `question` gives None are left out.
+    Answers for which `question` gives None are left out.
     """
-    votes: dict[Key, dict[str, bool | None]] = defaultdict(dict)
-    settled: dict[Key, bool | None] = {}
+    found: dict[Key, dict[str, bool | None]] = defaultdict(dict)
     for answer in answers:
-        key = question(answer)
-        if key is not None and answer.value is not None:
-            if answer.purpose == "calibration":
-                votes[key][answer.coder] = VALUES[answer.value]
-            elif answer.purpose == "adjudication":
-                settled[key] = VALUES[answer.value]
-    tallies = {key: Counter(by_coder.values()) for key, by_coder in votes.items()}
-    return {key: None if n[True] == n[False] else n[True] > n[False] for key, n in tallies.items()} | settled
+        if answer.purpose == purpose and answer.value is not None and (key := question(answer)) is not None:
+            found[key][answer.coder] = VALUES[answer.value]
+    return dict(found)
+
+
+def majority(values: Iterable[bool | None]) -> bool | None:
+    """A tie between yes and no counts as unsure."""
+    tally = Counter(values)
+    return None if tally[True] == tally[False] else tally[True] > tally[False]
+
+
+def verdicts(answers: Iterable[Entry], question: Callable[[Entry], Key | None]) -> dict[Key, bool | None]:
+    """The team's answer to each question, in the order first answered: as settled, or else the majority's."""
+    answers = list(answers)
+    cast = votes(answers, question, "calibration") | votes(answers, question, "adjudication")
+    return {key: majority(by_coder.values()) for key, by_coder in cast.items()}
+
+
+def shared(questions: Iterable[Key], share: float) -> list[Key]:
+    """The questions that every coder is asked: the first, and from there on evenly spaced."""
+    return [key for n, key in enumerate(questions) if ceil((n + 1) * share) > ceil(n * share)]

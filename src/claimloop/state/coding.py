@@ -3,19 +3,21 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from threading import Lock
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from claimloop.adapters.answers import Entry
-from claimloop.calibration.consensus import VALUES
-from claimloop.calibration.fitting import Calibration, fit, next_question
+from claimloop.calibration.consensus import VALUES, votes
+from claimloop.calibration.fitting import Calibration, fit
 from claimloop.errors import ClaimloopError
 from claimloop.hashing import lottery, text_hash
 from claimloop.state.pilots import keys_of, pilot_of, worth_saving
 from claimloop.state.plan import Plan
 from claimloop.state.pools import ClaimPool, Key
+from claimloop.state.texts import Texts
 
 _BEST_SCORED = 300
 _MOST_LABELLED = 20_000
@@ -39,16 +41,36 @@ class Question:
     def text(self) -> str:
         return self.document[self.start_char : self.end_char]
 
+    def context(self, chars: int) -> tuple[str, str]:
+        """Up to `chars` of the document before and after the span. An ellipsis marks a cut."""
+        start, end = self.start_char or 0, self.end_char or len(self.document)
+        before, after = self.document[max(start - chars, 0) : start], self.document[end : end + chars]
+        if start > chars:
+            before = "… " + before.split(" ", 1)[-1]
+        if end + chars < len(self.document):
+            after = after.rsplit(" ", 1)[0] + " …"
+        return before.lstrip(), after.rstrip()
+
+    @classmethod
+    def about(cls, texts: Texts, key: Key) -> "Question":
+        document = texts.documents.row(by_predicate=pl.col("doc_id") == key[0], named=True)
+        return cls(*key, document["text"], document["time"])
+
 
 class Coding:
-    """With `documents`, the questions are about whole documents, and only about those."""
+    """With `documents`, the questions are about whole documents, and only about those.
+
+    Making one reads the shards and may run the models. After that it reads only new lines of the log.
+    """
 
     def __init__(self, plan: Plan, claim: str, documents: Collection[str] | None = None) -> None:
-        self.study, self.name, self.claim = plan.study, claim, plan.study.claim(claim)
+        self.plan, self.study, self.name, self.claim = plan, plan.study, claim, plan.study.claim(claim)
         self.method = self.study.settings.calibration.method
+        self._reading_log = Lock()
+        self._known = {answer.request_id for answer in self.answers()}
         level = self.study.level(claim) if documents is None else "document"
         pilot = pilot_of(plan, claim, level)
-        self._pilot_to_save = pilot if worth_saving(plan, pilot) else None
+        self.pilot_to_save = pilot if worth_saving(plan, pilot) else None
         extra = _best_scored(plan, claim) if documents is None else _in_scope(plan, documents)
         self.pool = ClaimPool(plan, claim, level, keys_of(pilot), extra)
         self.askable = ~self.pool.trained_on
@@ -57,8 +79,22 @@ class Coding:
 
     def answers(self) -> list[Entry]:
         """The claim's answers as they stand on disk now, other coders' included."""
-        self.study.entries = self.study.log.entries()
-        return self.study.answers(self.name)
+        with self._reading_log:
+            known = self.study.entries
+            self.study.entries = known + self.study.log.entries(after=(known and known[-1].revision) or 0)
+            return self.study.answers(self.name)
+
+    def is_outdated(self) -> bool:
+        """Whether answers have come from elsewhere that only a new `Coding` can place."""
+        return self.study.level(self.name) != self.pool.level or any(
+            answer.purpose == "calibration"
+            and answer.request_id not in self._known
+            and (answer.doc_id, answer.start_char, answer.end_char) not in self.pool.items
+            for answer in self.answers()
+        )
+
+    def votes(self, purpose: str) -> dict[int, dict[str, bool | None]]:
+        return votes(self.answers(), self.pool.item_of, purpose)
 
     def verdicts(self) -> dict[int, bool | None]:
         return self.pool.verdicts(self.answers())
@@ -66,20 +102,19 @@ class Coding:
     def calibration(self) -> Calibration:
         return fit(self.method, self.pool.pool, self.verdicts())
 
-    def next_question(self) -> Question | None:
-        item = next_question(self.method, self.pool.pool, self.verdicts(), self.askable)
-        return None if item is None else self.question(item)
-
     def question(self, item: int) -> Question:
-        doc_id, start_char, end_char = self.pool.keys[item]
-        document = self.pool.texts.documents.row(by_predicate=pl.col("doc_id") == doc_id, named=True)
-        return Question(doc_id, start_char, end_char, document["text"], document["time"])
+        return Question.about(self.pool.texts, self.pool.keys[item])
+
+    def find(self, key: Key) -> Question | None:
+        """A question that was asked earlier, perhaps from another pool. None if its document is gone."""
+        texts = self.pool.texts if key in self.pool.items else Texts(self.plan, [key[0]])
+        return Question.about(texts, key) if key[0] in texts.documents["doc_id"] else None
 
     def record(self, question: Question, values: Mapping[str, str], **details: Any) -> None:
         """Save each coder's value, at once. `details` are further fields of `Entry`."""
         if wrong := set(values.values()) - VALUES.keys():
             raise ClaimloopError(f"An answer is yes, no or unsure, not '{wrong.pop()}'.")
-        sample = self._pilot_to_save
+        sample = self.pilot_to_save
         entries = [
             self._entry(
                 coder=coder,
@@ -95,25 +130,32 @@ class Coding:
         ]
         self.study.log.append(entries, sample)
 
-    def undo(self, coder: str, **details: Any) -> Question | None:
-        """Withdraw the coder's last answer, and give its question. The log keeps both."""
-        own = [a for a in self.answers() if a.coder == coder and self.pool.item_of(a) is not None]
-        if not own:
+    def last_answer(self, coder: str, purpose: str = "calibration") -> Entry | None:
+        own = [a for a in self.answers() if (a.coder, a.purpose) == (coder, purpose)]
+        placed = [answer for answer in own if self.pool.item_of(answer) is not None]
+        return max(placed, key=lambda answer: answer.revision or 0, default=None)
+
+    def undo(self, coder: str, request_id: str) -> Question | None:
+        """Withdraw an answer and give its question. The log keeps both. A second call does nothing."""
+        answer = next((answer for answer in self.answers() if answer.request_id == request_id), None)
+        if answer is None or (item := self.pool.item_of(answer)) is None:
             return None
-        last = max(own, key=lambda answer: answer.revision or 0)
         undone = self._entry(
-            coder=coder, value=None, purpose=last.purpose, supersedes=last.request_id, **details
+            coder=coder,
+            value=None,
+            purpose=answer.purpose,
+            supersedes=request_id,
+            request_id=f"undo-{request_id}",
         )
         self.study.log.append([undone])
-        item = self.pool.item_of(last)
-        return None if item is None else self.question(item)
+        return self.question(item)
 
     def _entry(self, **fields: Any) -> Entry:
         return Entry(subject=self.name, wording=self.claim.text, codebook=self.claim.codebook, **fields)
 
 
 def _best_scored(plan: Plan, claim: str) -> list[Key]:
-    """A rare claim's matches may be few in the pilot, so the corpus's highest scores can be asked about too."""
+    """A rare claim's matches may be few in the pilot, so the highest scores can be asked about too."""
     if not plan.current("scores"):
         return []
     scores = plan.scan("scores").filter(pl.col("claim") == claim)

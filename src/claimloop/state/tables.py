@@ -7,6 +7,7 @@ import polars as pl
 from claimloop.estimation.breakdowns import as_tables
 from claimloop.estimation.flow import flow
 from claimloop.estimation.matching import matched_documents
+from claimloop.state.audits import audit_answers, audit_results
 from claimloop.state.counts import period_in_use
 from claimloop.state.plan import Plan
 from claimloop.state.selection import all_rows
@@ -85,6 +86,7 @@ def tables(plan: Plan) -> dict[str, pl.LazyFrame]:
         found["peaks"] = plan.scan("peaks")
     if plan.current("prevalence"):
         found["prevalence"] = plan.scan("prevalence")
+        found |= audit_results(plan)
     return found
 
 
@@ -108,8 +110,8 @@ def _answers(plan: Plan) -> pl.LazyFrame:
     texts = Texts(plan, (entry.doc_id for entry in study.entries))
     rows = [
         (claim, a.doc_id, texts.position(a), a.coder, a.purpose, a.value, a.origin, a.codebook)
-        for claim in study.settings.claims
-        for a in study.answers(claim)
+        for claim in study.settings.definitions
+        for a in (*study.answers(claim), *audit_answers(study, claim))
         if texts.holds(a)
     ]
     return pl.LazyFrame(rows, schema=_ANSWERS, orient="row")
@@ -117,7 +119,7 @@ def _answers(plan: Plan) -> pl.LazyFrame:
 
 def _wordings(plan: Plan) -> pl.LazyFrame:
     """Every wording that was tried or answered, once, for the methods section."""
-    rows = [(e.subject, e.wording, e.coder, e.recorded_at) for e in plan.study.entries]
+    rows = [(e.subject or None, e.wording, e.coder, e.recorded_at) for e in plan.study.entries]
     return pl.LazyFrame(rows, schema=_WORDINGS, orient="row").unique(
         ["claim", "wording"], keep="first", maintain_order=True
     )
