@@ -1,42 +1,33 @@
 """What the researcher takes away."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
+import dagster as dg
 import polars as pl
 
 from claimloop.adapters.database import publish
-from claimloop.adapters.files import replacing
+from claimloop.adapters.outputs import as_markdown, write_outputs
 from claimloop.assets.step import Shard, step
-from claimloop.state.plan import Plan
-from claimloop.state.tables import period_in_use, scope_in_words, tables
+from claimloop.report.charts import marks
+from claimloop.report.examples import examples
+from claimloop.report.results import Results
+from claimloop.state.counts import counted
+from claimloop.state.plan import Plan, code_version
+from claimloop.state.tables import tables
 
 
 @step("results")
 def results(plan: Plan, _: list[str]) -> Iterator[Shard]:
-    """results/study.duckdb with every table that is up to date, and a figure for each claim."""
+    """results/study.duckdb with every table that is up to date, the report, and each claim's figure."""
     study = plan.study
     published = tables(plan)
     publish(study.database, published)
-    paths = [path.relative_to(study.root).as_posix() for path in (study.database, *_figures(plan, published))]
-    yield Shard(pl.DataFrame({"path": paths}), notes={"files": paths})
-
-
-def _figures(plan: Plan, published: dict[str, pl.LazyFrame]) -> list[Path]:
-    from claimloop.report.figures import draw, figure_name, is_ours  # matplotlib is slow to import
-
-    folder, paths = plan.study.results / "figures", []
-    if {"series", "prevalence"} <= published.keys():
-        series = published["series"].collect()
-        totals = published["prevalence"].join(
-            published["claims"].select("claim", "text"), on="claim", maintain_order="left"
-        )
-        for total in totals.collect().iter_rows(named=True):
-            paths.append(folder / figure_name(total["claim"], total["state"], total["partial"]))
-            with replacing(paths[-1]) as draft:
-                own = series.filter(claim=total["claim"])
-                draw(draft, total["text"], own, total, period_in_use(plan), scope_in_words(plan))
-    for path in folder.glob("*.png"):
-        if path not in paths and is_ours(path):
-            path.unlink()
-    return paths
+    shown, texts = Results.of(study.root.name, study.settings, published), None
+    if shown.claims:
+        texts = examples(counted(plan), plan.scan("passages"), shown.tables["peaks"])
+    written = [study.database, *write_outputs(study.results, shown, texts, code_version())]
+    # Only each claim's first figure: the others may name groups, which come from the corpus.
+    names = {".".join([claim["claim"], *marks(claim), "png"]) for claim in shown.claims}
+    charts = {path.name: dg.MetadataValue.md(as_markdown(path)) for path in written if path.name in names}
+    paths = [path.relative_to(study.root).as_posix() for path in written]
+    yield Shard(pl.DataFrame({"path": paths}), notes={"files": paths}, metadata=charts)

@@ -60,7 +60,17 @@ def show_status(status: "Status") -> None:
                 for c in screened
             ),
         )
+    if audited := [c for c in status.claims if c.estimate is not None]:
+        show_table(
+            ["audited", "corrected share", "95% interval"],
+            (
+                (c.claim, f"{c.estimate:.1%}", f"{c.estimate_low:.1%} to {c.estimate_high:.1%}")
+                for c in audited
+            ),
+        )
     for claim in status.claims:
+        if claim.estimate_note:
+            say(f"{claim.claim}: {claim.estimate_note}", "yellow")
         for problem in claim.problems:
             say(f"{claim.claim}: {problem}", "yellow")
     if any(claim.state == "uncalibrated" and claim.matches is not None for claim in status.claims):
@@ -70,7 +80,8 @@ def show_status(status: "Status") -> None:
     elif not status.up_to_date:
         say("The results are not up to date.", "yellow")
     for path in status.files:
-        say(f"{'Figure' if path.suffix == '.png' else 'Tables'}: {path}")
+        if kind := {".duckdb": "Tables", ".html": "Report", ".png": "Figure"}.get(path.suffix):
+            say(f"{kind}: {path}")
     say(f"Next: {status.next_step}", "bold")
 
 

@@ -1,1 +1,1 @@
-"""Figures."""
+"""The report, the figures and the methods paragraph, made from the published tables alone."""

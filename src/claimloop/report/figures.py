@@ -1,107 +1,224 @@
-"""A claim's figure."""
+"""A chart as PNG, SVG and PDF, at a journal's page width. Lines differ in dash and marker as well as colour."""
 
+import re
 import textwrap
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 import polars as pl
-from matplotlib import dates, ticker
+from matplotlib import dates, font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-MAKER = "claimloop"
-_INK, _BAND, _GAP, _WARNING = "#17457a", "#b9cfe8", "#ececec", "#a32014"
-_CAUTIONS = {
-    "uncalibrated": "UNCALIBRATED: a preview, not a finding",
-    "flagged": "FLAGGED: a calibration check asks for care",
-    "failed": "FAILED its calibration checks: not a finding",
+from claimloop.report.charts import Chart
+from claimloop.report.results import NOT_FINDINGS
+from claimloop.report.styles import STYLES, Style
+
+_WIDTH, _PLOT_HEIGHT, _LEFT, _RIGHT = 7.0, 2.7, 0.75, 0.3  # inches
+_GREY, _WARNING = "#555555", "#a32014"
+_DAYS = {"day": 1, "week": 7, "month": 30.44, "year": 365.25}
+_OTHER_SCRIPTS = [
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+]
+_UNDATED: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_SETTINGS: dict[Any, Any] = {
+    "font.size": 8,
+    "text.parse_math": False,
+    "text.usetex": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.fonttype": "none",
+    "svg.hashsalt": "claimloop",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.axisbelow": True,
+    "grid.color": "#e4e4e4",
+    "grid.linewidth": 0.5,
+    "hatch.linewidth": 0.4,
+    "savefig.bbox": None,
 }
 
 
-def figure_name(claim: str, state: str, partial: bool) -> str:
-    """A figure that is no finding says so in its name."""
-    marks = [state] * (state != "calibrated") + ["partial"] * partial
-    return ".".join([claim, *marks, "png"])
-
-
-def draw(
-    path: Path, title: str, series: pl.DataFrame, total: dict[str, Any], period: str, scope: str
-) -> None:
-    """`series` and `total` are one claim's rows of the tables `series` and `prevalence`."""
-    # One wrong sentence makes a long document match, so split documents lead with their passages.
-    unit = "passages" if total["total_passages"] > 1.5 * total["total_documents"] else "documents"
-    figure = Figure(figsize=(8, 4.8), dpi=150, layout="constrained")
-    figure.suptitle(textwrap.fill(title, 76), x=0.01, ha="left", fontsize=12, weight="bold", parse_math=False)
-    notes = [scope] if scope else []
-    shown = series.filter(~pl.col("stray"))
-    if shown[unit].is_not_null().any():
-        top, bottom = figure.subplots(2, sharex=True, height_ratios=[3, 1])
-        notes += _over_time(top, bottom, shown, unit, period)
-        if shown.height < series.height:
-            notes.append("Stray dates are left out.")
-    else:
-        top = figure.subplots()
-        _in_total(top, total, unit)
-    if total[f"{unit}_band_low"] is not None:
-        notes.insert(0, "Band: where the threshold may lie (95%); it does not cover the model's errors.")
-    if caution := _CAUTIONS.get(total["state"]):
-        top.set_title(caution, loc="left", color=_WARNING, fontsize=10, weight="bold")
-    for axes in figure.axes:
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.supxlabel(textwrap.fill(" ".join(notes), 135), x=0.01, ha="left", fontsize=7.5, color="#444444")
-    with warnings.catch_warnings():
+def draw(chart: Chart, paths: Mapping[str, Path]) -> None:
+    """Write the figure to each path, in the format that its key names."""
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    fonts = ["sans-serif", *(name for name in _OTHER_SCRIPTS if name in installed)]
+    with mpl.rc_context(_SETTINGS | {"font.family": fonts}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(path, format="png", metadata={"Software": MAKER})
+        figure = _figure(chart)
+        for kind, path in paths.items():
+            figure.savefig(path, format=kind, dpi=300, metadata=_UNDATED[kind])
 
 
-def _over_time(top: Axes, bottom: Axes, series: pl.DataFrame, unit: str, period: str) -> list[str]:
-    run = (series["coverage"] != "not run").arg_true()
-    series = series[run[0] : run[-1] + 1]
-    x = dates.date2num(series["period"].to_list())
-    width = {"day": 1, "week": 7, "month": 30.44, "year": 365.25}[period]
-    counts, low, high, totals = (
-        series[name].cast(pl.Float64).to_numpy()
-        for name in (unit, f"{unit}_band_low", f"{unit}_band_high", f"total_{unit}")
+def _figure(chart: Chart) -> Figure:
+    data = chart.data if "group" in chart.data else chart.data.with_columns(group=pl.lit(""))
+    lines = {_printable(key[0], 28): rows for key, rows in data.group_by("group", maintain_order=True)}
+    lines = lines if len(lines) == data["group"].n_unique() else _numbered(data)
+    title = textwrap.wrap(_printable(chart.title), 82)
+    notes = textwrap.wrap(_printable(" ".join([*chart.notes, *_key(chart)])), 128)
+    legend_rows = -(-len(lines) // 3) if chart.period and "group" in chart.data else 0
+    above = 0.25 + 0.18 * len(title) + 0.2 * bool(chart.caution) + 0.19 * legend_rows
+    below = 0.6 + 0.125 * len(notes)
+    plot_height = _PLOT_HEIGHT if chart.period else 0.4 * len(lines) + 0.3
+    height, left = above + plot_height + below, _LEFT if chart.period or len(lines) < 2 else 1.9
+    # Fixed margins: a layout engine would draw everything twice.
+    figure = Figure(figsize=(_WIDTH, height))
+    axes = figure.add_axes(
+        (left / _WIDTH, below / height, 1 - (left + _RIGHT) / _WIDTH, plot_height / height)
     )
-    totals = np.where(totals > 0, totals, np.nan)
-    share, partial, empty = counts / totals, series["partial"].to_numpy(), np.isnan(counts)
-    top.bar(x, (high - low) / totals, width, low / totals, color=_BAND, linewidth=0)
-    breaks = np.flatnonzero(np.diff(x) > 1.5 * width) + 1
-    top.plot(np.insert(x, breaks, np.nan), np.insert(share, breaks, np.nan), color=_INK, linewidth=1.4)
-    size = 24 if len(x) <= 60 else 8
-    top.scatter(x, share, size, np.where(partial, "white", _INK), edgecolors=_INK, zorder=3, clip_on=False)
-    bottom.bar(x, counts, 0.8 * width, color=np.where(partial, "white", _INK), edgecolor=_INK, linewidth=0.6)
-    for axes in (top, bottom):
-        axes.bar(x[empty], 1, width, color=_GAP, transform=axes.get_xaxis_transform(), zorder=0)
-    top.set_ylim(0, 1.08 * np.nanmax([0.01, *share, *(high / totals)]))
-    top.set_ylabel(f"Share of {unit}")
-    top.yaxis.set_major_formatter(ticker.PercentFormatter(1))
-    bottom.set_ylim(0, 1.08 * np.nanmax([1, *counts]))
-    bottom.set_ylabel(f"{unit.capitalize()}\na {period}")
-    bottom.yaxis.set_major_locator(ticker.MaxNLocator(3, integer=True))
-    bottom.set_xlim(x[0] - 0.6 * width, x[-1] + 0.6 * width)
-    bottom.xaxis.set_major_locator(ticker.FixedLocator(list(x[:: -(-len(x) // 7)])))
-    bottom.xaxis.set_major_formatter(
-        dates.DateFormatter({"year": "%Y", "month": "%b %Y"}.get(period, "%d %b\n%Y"))
+    inches = {"transform": figure.dpi_scale_trans}
+    figure.text(0.1, height - 0.1, "\n".join(title), size=10, va="top", **inches)
+    figure.text(0.1, 0.08, "\n".join(notes), size=6.8, color=_GREY, va="bottom", linespacing=1.3, **inches)
+    if chart.caution:
+        figure.text(
+            0.1, height - 0.14 - 0.18 * len(title), chart.caution, size=9, color=_WARNING, va="top", **inches
+        )
+    if data.height and (state := data["state"][0]) in NOT_FINDINGS:
+        # Across the plot itself, where cropping cannot remove it.
+        axes.text(
+            0.5,
+            0.5,
+            state.upper(),
+            size=30,
+            color=_WARNING,
+            alpha=0.22,
+            ha="center",
+            va="center",
+            transform=axes.transAxes,
+        )
+    (_over_time if chart.period else _in_total)(axes, chart, lines)
+    if legend_rows:
+        keys = [Line2D([], [], **_look(style)) for style in STYLES[: len(lines)]]
+        axes.legend(
+            keys,
+            [f" {name}" for name in lines],
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=3,
+            frameon=False,
+            handlelength=3.2,
+            borderaxespad=0.2,
+        )
+    highest = np.nanmax([0.0, *_numbers(data, "value"), *_numbers(data, "high")])
+    top = 1.06 * (highest or (0.01 if chart.quantity.denominator else 1))
+    (axes.set_ylim if chart.period else axes.set_xlim)(0, top)
+    scale = axes.yaxis if chart.period else axes.xaxis
+    scale.set_label_text(
+        _printable(chart.quantity.label, 44) + (f", by {chart.period}" if chart.period else "")
     )
-    return ["Hollow: a partial period."] * bool((partial & ~empty).any()) + ["Grey: no data."] * bool(
-        empty.any()
+    scale.set_major_locator(
+        ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=not chart.quantity.denominator)
     )
+    scale.set_major_formatter((lambda y, _: f"{100 * y:g}%") if chart.quantity.denominator else "{x:,.0f}")
+    scale.grid(True)
+    return figure
 
 
-def _in_total(axes: Axes, total: dict[str, Any], unit: str) -> None:
-    whole = max(total[f"total_{unit}"], 1)
-    if (low := total[f"{unit}_band_low"]) is not None:
-        axes.axvspan(low / whole, total[f"{unit}_band_high"] / whole, 0.2, 0.8, color=_BAND, linewidth=0)
-    axes.barh(0, total[unit] / whole, 0.3, color=_INK)
-    axes.set(ylim=(-1, 1), yticks=[], xlabel=f"{total[unit]:,} of {total[f'total_{unit}']:,} {unit}")
-    axes.set_xlim(left=0)
-    axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
+def _numbered(data: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Names that differ only beyond the cut."""
+    groups = data.partition_by("group")
+    return {f"{n}. {_printable(rows['group'][0], 25)}": rows for n, rows in enumerate(groups, 1)}
 
 
-def is_ours(path: Path) -> bool:
-    """Outdated figures are deleted, but never a picture that the researcher put beside them."""
-    with path.open("rb") as file:
-        return f"Software\0{MAKER}".encode() in file.read(512)
+def _key(chart: Chart) -> list[str]:
+    if not chart.period:
+        return []
+    coverage, counted = chart.data["coverage"], chart.data["matches"].is_not_null()
+    found = {
+        f"Hollow: a partial {chart.period}.": (coverage == "partial").any(),
+        "Hatched: no data.": (coverage == "no data").any(),
+        "Dotted: not run.": (coverage == "not run").any(),
+        "A break in a line: nothing to divide by.": (counted & chart.data["value"].is_null()).any(),
+    }
+    return [note for note, applies in found.items() if applies]
+
+
+def _over_time(axes: Axes, chart: Chart, lines: dict[str, pl.DataFrame]) -> None:
+    if not lines:
+        return
+    width, periods = _DAYS[chart.period or "day"], next(iter(lines.values()))
+    days = dates.date2num(periods["period"].to_numpy())
+    jumps = np.flatnonzero(np.diff(days) > 1.5 * width) + 1  # the calendar omits very long gaps
+    x = np.insert(days, jumps, days[jumps] - width)
+    for style, rows in zip(STYLES, lines.values(), strict=False):
+        y, low, high, partial = (
+            np.insert(
+                _numbers(rows.with_columns(hollow=pl.col("coverage") == "partial"), name), jumps, np.nan
+            )
+            for name in ("value", "low", "high", "hollow")
+        )
+        alone = np.isnan(np.r_[np.nan, y[:-1]]) & np.isnan(np.r_[y[1:], np.nan])
+        axes.fill_between(x, low, high, color=style.color, alpha=0.18, linewidth=0)
+        if alone.any():
+            axes.vlines(x[alone], low[alone], high[alone], color=style.color, alpha=0.25, linewidth=4)
+        marked = (alone | (np.arange(len(x)) % -(-len(x) // 60) == 0) & (len(x) <= 60 or len(lines) > 1)) & (
+            partial == 0
+        )
+        axes.plot(
+            x,
+            y,
+            **_look(style) | {"linewidth": 1.2 if len(x) < 200 else 0.7},
+            markevery=marked,
+            clip_on=False,
+        )
+        hollow = _look(style) | {"linestyle": "", "markerfacecolor": "white", "markersize": 4.6}
+        axes.plot(x[partial == 1], y[partial == 1], **hollow, clip_on=False)
+    for coverage, hatch in {"no data": "/////", "not run": "...."}.items():
+        empty = np.flatnonzero(periods["coverage"] == coverage)
+        runs = [days[run] for run in np.split(empty, np.flatnonzero(np.diff(empty) > 1) + 1) if len(run)]
+        runs += [days[[n - 1, n]] + [width, -width] for n in jumps if coverage == "no data"]
+        spans = [(run[0] - width / 2, run[-1] - run[0] + width) for run in runs]
+        look = {"facecolor": "#f4f4f4", "edgecolor": "#aaaaaa", "linewidth": 0, "hatch": hatch, "zorder": 0}
+        axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform(), **look)
+    axes.set_xlim(days[0] - 0.6 * width, days[-1] + 0.6 * width)
+    if len(days) <= 16:
+        form = {"year": "%Y", "month": "%b %Y"}.get(chart.period or "", "%d %b\n%Y")
+        axes.xaxis.set_major_locator(ticker.FixedLocator(list(days[:: -(-len(days) // 8)])))
+    else:
+        span = days[-1] - days[0]
+        form = "%Y" if span > 4 * 366 else "%b %Y" if span > 4 * 31 else "%d %b\n%Y"
+        axes.xaxis.set_major_locator(
+            dates.AutoDateLocator(minticks=4, maxticks=9, interval_multiples=span > 4 * 31)
+        )
+    axes.xaxis.set_major_formatter(dates.DateFormatter(form))
+
+
+def _in_total(axes: Axes, chart: Chart, lines: dict[str, pl.DataFrame]) -> None:
+    for place, rows in enumerate(lines.values()):
+        y, low, high = (_numbers(rows, name)[0] for name in ("value", "low", "high"))
+        axes.plot(
+            [low, high], [place] * 2, color=STYLES[0].color, alpha=0.25, linewidth=9, solid_capstyle="butt"
+        )
+        axes.plot(y, place, "o", color=STYLES[0].color, clip_on=False)
+    axes.set_yticks(range(len(lines)), list(lines))
+    axes.set_ylim(max(len(lines), 1) - 0.4, -0.6)
+
+
+def _look(style: Style) -> dict[str, Any]:
+    dashes = (0, style.dashes) if style.dashes else "-"
+    return {
+        "color": style.color,
+        "linestyle": dashes,
+        "marker": style.marker,
+        "markersize": 3.4,
+        "linewidth": 1.2,
+    }
+
+
+def _numbers(rows: pl.DataFrame, column: str) -> np.ndarray:
+    return rows[column].cast(pl.Float64).to_numpy()
+
+
+def _printable(text: str, most: int = 2_000) -> str:
+    """Control characters would make an SVG unreadable."""
+    text = re.sub(r"[\s\x00-\x1f\x7f-\x9f\ufffe\uffff]+", " ", text)
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -1,0 +1,20 @@
+"""How lines are told apart, in the figures and in the report: in colour, in grey and by the colour-blind."""
+
+from typing import NamedTuple
+
+
+class Style(NamedTuple):
+    color: str
+    dashes: tuple[float, ...]
+    marker: str
+
+
+# Okabe and Ito's palette, with the first two set further apart in lightness.
+STYLES = [
+    Style("#0b4f8a", (), "o"),
+    Style("#d55e00", (4, 1.5), "s"),
+    Style("#009e73", (1, 1.3), "^"),
+    Style("#000000", (6, 1.5, 1, 1.5), "D"),
+    Style("#cc79a7", (2.5, 2.5), "v"),
+    Style("#56b4e9", (8, 2), "P"),
+]
