@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from claimloop.adapters.feeds import poll
 from claimloop.assets.partitions import register_months
 from claimloop.pipelines.jobs import ingest, planned_tags, update
 from claimloop.resources.study import PLANNED_TAG
@@ -25,7 +26,8 @@ def refresh_schedule(study: Study) -> dg.ScheduleDefinition:
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
     def corpus_refresh() -> dg.RunRequest | dg.SkipReason:
-        """Takes in new and changed files, and edits to study.toml."""
+        """Polls the feeds, and takes in new and changed files and edits to study.toml."""
+        poll(Study(study.root).feeds)
         plan = Plan(Study(study.root))
         if plan.is_current("sources") and not plan.todo():
             return dg.SkipReason("The results are up to date.")

@@ -3,8 +3,11 @@
 import re
 import tomllib
 from collections.abc import Iterable
+from datetime import date
+from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 from itertools import count
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
@@ -73,18 +76,54 @@ class StudySettings(Section):
         return zone
 
 
-class CorpusSettings(Section):
-    files: Annotated[Texts, Field(min_length=1)]
+class Columns(Section):
     text: Text = "text"
     id: Text | None = None
     time: Text | None = None
     author: Text | None = None
     date_order: Literal["day-first", "month-first"] | None = None
+
+
+class CorpusSettings(Columns):
+    files: Texts = []
+    feeds: Texts = []
+    columns: dict[str, Columns] = {}  # for the files that match a pattern, in place of the names above
+    file_names: Text | None = None
+    sheet: Text | None = None
     keep: Texts = []
     languages: Texts = ["en"]
     keywords: Texts = []
     retweets: Literal["drop", "keep"] = "drop"
+    near_copies: Literal["drop", "keep"] = "keep"
     split: Literal["auto", "sentences", "never"] = "auto"
+
+    def pattern_for(self, file: str) -> str | None:
+        """The first key of `columns` that a file's name matches."""
+        patterns = {key: Path(key).expanduser().as_posix() for key in self.columns}
+        matching = (
+            key
+            for key, pattern in patterns.items()
+            if file == pattern or fnmatchcase(file, pattern.replace("**/", "*"))
+        )
+        return next(matching, None)
+
+    def columns_for(self, file: str) -> Columns:
+        pattern = self.pattern_for(file)
+        if pattern is not None:
+            return self.columns[pattern]
+        return Columns(**self.model_dump(include={*Columns.model_fields}))
+
+    @model_validator(mode="after")
+    def _has_sources(self) -> Self:
+        if not (self.files or self.feeds):
+            raise ValueError("'files' is missing or empty. List the files to read, or 'feeds' to poll.")
+        for url in self.feeds:
+            if not re.fullmatch(r"https?://[^\s/]+\S*", url):
+                raise ValueError(f"the feed '{url}' is no web address. Start it with https:// or http://.")
+        fields = re.findall(r"\{(\w+)\}", self.file_names or "")
+        if len(set(fields)) < len(fields):
+            raise ValueError("'file_names' has the same field twice. Write * for one of them.")
+        return self
 
     @field_validator("languages")
     @classmethod
@@ -116,6 +155,10 @@ class CalibrationSettings(Section):
 class TeamSettings(Section):
     overlap: Annotated[float, Field(ge=0, le=1)] = 0.25
     practice: Annotated[int, Field(ge=0, le=100)] = 5
+
+
+class AuditSettings(Section):
+    breaks: list[date] = []
 
 
 class Claim(Section):
@@ -160,6 +203,7 @@ class Settings(Section):
     scoring: ScoringSettings = ScoringSettings()
     calibration: CalibrationSettings = CalibrationSettings()
     team: TeamSettings = TeamSettings()
+    audit: AuditSettings = AuditSettings()
     claims: dict[str, Claim] = {}
     measures: dict[str, Measure] = {}
     totals: TotalsSettings | None = None
@@ -178,6 +222,22 @@ class Settings(Section):
     @property
     def wordings(self) -> dict[str, str]:
         return {name: claim.text for name, claim in self.claims.items()}
+
+    @property
+    def definitions(self) -> dict[str, str]:
+        """What a coder is asked of each claim and measure. It names no claim, so it outlives their names."""
+        found = self.wordings
+        for name, measure in self.ordered_measures().items():
+            shown = {
+                part: f"“{found[part]}”" if part in self.claims else f"({found[part]})"
+                for part in measure.parts
+            }
+            found[name] = "; and ".join(
+                f"{word} of {', '.join(sorted(shown[part] for part in parts))}"
+                for word, parts in measure.model_dump().items()
+                if parts
+            )
+        return found
 
     def claims_in(self, name: str) -> set[str]:
         """The claims that a claim or measure rests on."""

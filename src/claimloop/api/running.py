@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from datetime import date
 
+from claimloop.adapters.feeds import poll
 from claimloop.api.summary import Status, status
 from claimloop.errors import ClaimloopError, suggest
 from claimloop.state.plan import STEPS, Plan, steps_for
@@ -35,6 +36,7 @@ def run(
         days = _days_between(plan, first, last) if first or last else None
         return Scope(days, sample).with_earlier_days(plan.study)
 
+    poll(Study(study).feeds)
     _bring_up_to_date(study, scope, until)
     return status(study)
 

@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import polars as pl
 import tomlkit
 
 from claimloop.adapters.files import write_text
-from claimloop.corpus.columns import propose_columns
-from claimloop.corpus.reading import read_rows
+from claimloop.corpus.columns import propose_languages
+from claimloop.corpus.records import ROLES
+from claimloop.corpus.survey import Kind, survey
 from claimloop.errors import ClaimloopError
-from claimloop.settings import name_for, parse_settings
-from claimloop.state.study import StudyPath
+from claimloop.settings import Columns, name_for, parse_settings
+from claimloop.state.study import StudyPath, is_unfinished
 
 _TEMPLATE = Template("""\
 [study]
@@ -25,18 +27,20 @@ timezone = "UTC"  # of the periods, and of times that state none
 [corpus]
 # Paths or patterns, absolute or from this folder. With a pattern such as "tweets/*.csv", new files join in.
 files = $files
-text = $text
+# feeds = ["https://example.org/rss"]  # polled by each run, and kept in feeds/
+$text
 $id  # the same id twice is counted once
 $time  # without it the study gives totals only
 $author
-keep = []  # further columns to carry along
+${text_files}keep = $keep  # further columns to carry along
 languages = $languages  # [] keeps every language
 keywords = []  # [] keeps every document
 retweets = "drop"  # or "keep"
+near_copies = "keep"  # or "drop", to count editions and pasted texts once
 split = "auto"  # long documents by sentence; or "sentences", or "never"
 # date_order = "day-first"  # or "month-first", for dates such as 01/02/2020
 
-# [authors]  # attributes of the authors, joined to their documents
+$columns# [authors]  # attributes of the authors, joined to their documents
 # file = "accounts.csv"
 # key = "user_id"
 
@@ -50,64 +54,103 @@ _EXAMPLE_CLAIM = """\
 # text = "Wearing a mask saves lives."
 # codebook = "Yes if the text itself says so; no if it only reports or denies it."
 """
+# In a known format, these names stand for its own fields.
+_OWN = Columns(text="text", id="id", time="time", author="author")
 
 
 @dataclass(frozen=True)
 class Started:
     file: Path
-    columns: dict[str, str | None]  # which column is taken as text, id, time and author
+    kinds: list[Kind]  # of files, each as it was understood
     languages: list[str]
-    preview: pl.DataFrame  # the first file's first rows, as they were understood
-    problem: str | None  # what to settle in study.toml before a run
+
+    @property
+    def columns(self) -> dict[str, str | None]:
+        """Which column of the first file is taken as text, id, time and author."""
+        return {role: getattr(self.kinds[0].columns or _OWN, role) for role in ROLES}
+
+    @property
+    def preview(self) -> pl.DataFrame:
+        return pl.concat(kind.preview for kind in self.kinds)
+
+    @property
+    def problem(self) -> str | None:
+        """What to settle in study.toml before a run."""
+        return next((kind.problem for kind in self.kinds if kind.problem), None)
 
 
 def init(study: StudyPath, files: Sequence[str | Path], claims: Sequence[str] = ()) -> Started:
-    """Guess the columns from the first file, and write a commented study.toml."""
+    """Recognise the files or guess their columns, and write a commented study.toml."""
     root = Path(study).expanduser().resolve()
     target = root / "study.toml"
     if target.exists() or root.is_file():
         raise ClaimloopError(
             f"{root if root.is_file() else target} exists already. Choose a new folder for the study."
         )
-    found = [
-        _pattern(root, Path(file).expanduser()) for file in ([files] if isinstance(files, str) else files)
-    ]
+    given = [files] if isinstance(files, str | Path) else files
+    found = {key: names for file in given for key, names in _patterns(root, Path(file).expanduser()).items()}
     if not found:
         raise ClaimloopError("A study needs at least one file of texts.")
-    first = found[0][1]
-    proposal = propose_columns(first)
-    columns = {"text": proposal.text, "id": proposal.id, "time": proposal.time, "author": proposal.author}
-    languages = proposal.languages or ["en"]
+    kinds, corpus = survey(root, found)
+    languages = propose_languages([kind.texts for kind in kinds]) or ["en"]
     named: dict[str, dict[str, str]] = {}
     for wording in dict.fromkeys(claims):
         named[name_for(wording, named)] = {"text": wording}
-    lines = {key: f"{key} = {_toml(name)}" if name else f'# {key} = "{key}"' for key, name in columns.items()}
+    # Names under [corpus] would also be looked for in the known formats' records.
+    usual = _OWN if any(kind.columns is None for kind in kinds) else kinds[0].columns or _OWN
+    others = {
+        pattern: kind.columns.model_dump(exclude_none=True)
+        for kind in kinds
+        if kind.columns and kind.columns != usual
+        for pattern in kind.patterns
+    }
+    if usual is _OWN:
+        lacking = [role for role in ("time", "author") if not any(k.preview[role].count() for k in kinds)]
+        is_shared = any(kind.columns == _OWN for kind in kinds)
+        usual = _OWN if is_shared else _OWN.model_copy(update=dict.fromkeys(lacking))
     text = _TEMPLATE.substitute(
-        lines | {"text": _toml(proposal.text)},
-        files=tomlkit.item([pattern for pattern, _ in found]).multiline(len(found) > 1).as_string(),
+        {role: _line(role, getattr(usual, role)) or f'# {role} = "{role}"' for role in ROLES},
+        files=tomlkit.item(corpus.files).multiline(len(corpus.files) > 1).as_string(),
+        text_files="".join(
+            f"{line}\n" for key in ("file_names", "sheet") if (line := _line(key, getattr(corpus, key)))
+        ),
+        keep=_toml(list(dict.fromkeys(name for kind in kinds for name in kind.extras))),
         languages=_toml(languages),
+        columns=tomlkit.dumps({"corpus": {"columns": others}}) + "\n" if others else "",
         claims=tomlkit.dumps({"claims": named}) if named else _EXAMPLE_CLAIM,
     )
-    settings = parse_settings(text, "The new study")
-    preview, problem = pl.DataFrame(), None
-    try:
-        rows = read_rows(first, settings.corpus, settings.study.timezone)
-        preview = rows.filter(pl.col("reason").is_null()).select("doc_id", "time", "author", "text").head(3)
-    except ClaimloopError as error:
-        problem = str(error)
+    parse_settings(text, "The new study")
     write_text(target, text)
-    return Started(target, columns, languages, preview, problem)
+    return Started(target, kinds, languages)
 
 
-def _pattern(root: Path, given: Path) -> tuple[str, Path]:
-    """How study.toml names a file, folder or pattern, and the first file that it stands for."""
+def _patterns(root: Path, given: Path) -> dict[str, list[str]]:
+    """How study.toml names a file, folder or pattern, with the files that each name stands for."""
+
+    def shown(path: Path) -> str:
+        return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+    def matches(pattern: str) -> list[Path]:
+        paths = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207
+        return [path for path in paths if path.is_file() and not is_unfinished(path)]
+
     given = Path(os.path.abspath(given))  # noqa: PTH100  (a link keeps its name)
-    pattern = given / "*" if given.is_dir() else given
-    matches = [given] if given.is_file() else sorted(map(Path, glob.glob(str(pattern), recursive=True)))  # noqa: PTH207
-    if not (matches := [path for path in matches if path.is_file()]):
-        raise ClaimloopError(f"No file matches '{pattern}'. Check the path.")
-    return (pattern.relative_to(root) if pattern.is_relative_to(root) else pattern).as_posix(), matches[0]
+    found: dict[str, list[str]] = {}
+    if given.is_dir():
+        paths = matches(f"{glob.escape(str(given))}/**/*")
+        folder = Path(glob.escape(shown(given)), "**" if any(path.parent != given for path in paths) else "")
+        for path in paths:
+            found.setdefault((folder / f"*{glob.escape(path.suffix)}").as_posix(), []).append(shown(path))
+    elif paths := [given] if given.is_file() else matches(str(given)):
+        found[shown(given)] = [shown(path) for path in paths]
+    if not found:
+        raise ClaimloopError(f"No file matches '{given}'. Check the path.")
+    return found
 
 
-def _toml(value: str | list[str]) -> str:
+def _line(key: str, value: str | None) -> str:
+    return f"{key} = {_toml(value)}" if value else ""
+
+
+def _toml(value: Any) -> str:
     return tomlkit.item(value).as_string()

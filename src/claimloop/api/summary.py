@@ -9,9 +9,13 @@ from typing import Any
 import polars as pl
 
 from claimloop.adapters.shards import WHOLE
+from claimloop.state.audits import audit_results
+from claimloop.state.intake import mass_exclusions, reading_notes
 from claimloop.state.plan import Plan
 from claimloop.state.study import Study, StudyPath
 from claimloop.state.tables import scope_in_words
+
+_ESTIMATE = ("estimate", "estimate_low", "estimate_high", "estimate_note")
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,11 @@ class ClaimStatus:
     recall: float | None = None  # the screen's: the estimated share of the matches that it found
     recall_low: float | None = None
     recall_high: float | None = None
+    estimate: float | None = None  # the share as the audit corrects it
+    estimate_low: float | None = None
+    estimate_high: float | None = None
+    estimate_note: str | None = None
+    audit_due: bool = False  # it has no audit, an unfinished one, or documents outside it
 
 
 @dataclass(frozen=True)
@@ -71,8 +80,9 @@ def status(study: StudyPath) -> Status:
 
 
 def _notes(plan: Plan, documents: int | None, unknown_authors: int) -> list[str]:
-    notes = [scope_in_words(plan)]
-    if plan.months and plan.study.settings.corpus.time:
+    notes = [*mass_exclusions(plan, quote=True), scope_in_words(plan), *reading_notes(plan)]
+    has_times = (stamp := plan.stamp("sources", WHOLE)) and stamp.notes.get("has_times")
+    if plan.months and (has_times or plan.study.settings.corpus.time):
         days = plan.study.shards.read("sources")
         if (strays := days.filter("stray")).height:
             listed = ", ".join(str(day) for day in strays["day"][:5])
@@ -95,14 +105,17 @@ def _claims(plan: Plan) -> list[ClaimStatus]:
             ClaimStatus(name, "claim", claim.text, *_last_state(plan, name), next_step="Run the study.")
             for name, claim in study.settings.claims.items()
         ]
-    counted = {}
+    counted, audits = {}, {}
     if plan.is_current("prevalence"):
         counted = study.shards.read("prevalence").rows_by_key("claim", named=True, unique=True)
+        audits = audit_results(plan)["audits"].collect().rows_by_key("claim", named=True, unique=True)
     return [
         ClaimStatus(
             **{name: row[name] for name in ("claim", "kind", "text", "state", "answers")},
             **{name: row[name] for name in ("read_share", "recall", "recall_low", "recall_high")},
-            next_step=_advice(row, study.settings.calibration.budget),
+            **{name: counted.get(row["claim"], {}).get(name) for name in _ESTIMATE},
+            audit_due=_audit_advice(audits.get(row["claim"])) is not None,
+            next_step=_advice(row, study.settings.calibration.budget, audits.get(row["claim"])),
             matches=counted.get(row["claim"], {}).get("documents"),
             share=counted.get(row["claim"], {}).get("share"),
             problems=[check["message"] for check in row["checks"] or () if check["verdict"] != "passed"],
@@ -121,7 +134,17 @@ def _last_state(plan: Plan, claim: str) -> tuple[str, int]:
     return "uncalibrated", asked
 
 
-def _advice(row: dict[str, Any], budget: int) -> str:
+def _audit_advice(audit: dict[str, Any] | None) -> str | None:
+    if audit is None:
+        return "Audit it."
+    if left := audit["size"] - audit["answered"]:
+        return f"Answer {left:,} more audit questions."
+    return "Top up its audit." if audit["unaudited"] else None
+
+
+def _advice(row: dict[str, Any], budget: int, audit: dict[str, Any] | None) -> str:
+    if (audit or row["state"] == "calibrated") and (advice := _audit_advice(audit)):
+        return advice
     if row["kind"] == "measure":
         return "" if row["state"] == "calibrated" else "Follows its claims."
     match row["state"]:
@@ -138,6 +161,7 @@ def _next_step(
     plan: Plan, up_to_date: bool, documents: int | None, claims: list[ClaimStatus], path: str
 ) -> str:
     budget = plan.study.settings.calibration.budget
+    audit_due = any(claim.audit_due for claim in claims)
     claims = [claim for claim in claims if claim.kind == "claim"]
 
     def calibrate(state: str) -> str | None:
@@ -158,8 +182,6 @@ def _next_step(
         return command
     if failed := [claim.claim for claim in claims if claim.state == "failed"]:
         return f"Reword {', '.join(failed)} in study.toml, closer to the texts that make it."
-    return (
-        f"claimloop run {path}, for the whole corpus"
-        if not plan.is_whole
-        else "Nothing; the results are ready."
-    )
+    if not plan.is_whole:
+        return f"claimloop run {path}, for the whole corpus"
+    return f"claimloop audit {path}" if audit_due else "Nothing; the results are ready."

@@ -86,11 +86,19 @@ def show_status(status: "Status") -> None:
 
 
 def show_started(started: "Started", study: Path) -> None:
-    taken = ", ".join(f"{role} = {name or '(none)'}" for role, name in started.columns.items())
-    say(f"Columns: {taken}. Languages: {', '.join(started.languages)}.")
-    if started.preview.height:
-        rows = ((*row[:3], " ".join(row[3].split())[:100]) for row in started.preview.iter_rows())
-        show_table(["id", "time", "author", "text"], rows)
+    for kind in started.kinds:
+        more = f" and {len(kind.files) - 1:,} more" if len(kind.files) > 1 else ""
+        say(f"{Path(kind.files[0]).name}{more}: {kind.format}.", "bold")
+        if kind.columns:
+            names = kind.columns.model_dump(exclude={"date_order"})
+            say(f"Columns: {', '.join(f'{role} = {name}' for role, name in names.items() if name)}.")
+        if kind.preview.height:
+            rows = (
+                (key and key[-24:], time and f"{time:%Y-%m-%d %H:%M}", author, " ".join(text.split())[:100])
+                for key, time, author, text in kind.preview.iter_rows()
+            )
+            show_table(["id", "time (UTC)", "author", "text"], rows)
+    say(f"Languages: {', '.join(started.languages)}.")
     say(f"Wrote {started.file}. Check the columns, the time zone and the claims there.")
     if started.problem:
         say(f"Settle this first: {started.problem}", "yellow")

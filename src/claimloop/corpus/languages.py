@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 from langdetect import DetectorFactory, LangDetectException
 from langdetect.detector_factory import PROFILES_DIRECTORY
-from py3langid.langid import MODEL_FILE, LanguageIdentifier
+from numpy.typing import NDArray
 
 from claimloop.corpus.cleaning import MENTION
+from claimloop.corpus.quick_languages import QuickClassifier
 from claimloop.errors import ClaimloopError
 
 UNDETERMINED = "und"
@@ -17,13 +19,16 @@ UNDETERMINED = "und"
 _SAMPLE_CHARS = 1500
 # In UTF-8, so about five English words or eight Chinese characters.
 _MIN_LETTER_BYTES = 24
+_KEPT = r"\p{L}\p{M}'’.,?!¿¡\-"
 _CLEAR = 0.9
+_LIKELY = 0.5
 _PLAUSIBLE = 0.2
+_AT_ONCE = 4000
 _VARIETIES = {"ary": "ar", "arz": "ar", "nn": "no", "wuu": "zh", "yue": "zh", "zh-cn": "zh", "zh-tw": "zh"}
 
 
 def check_languages(codes: Sequence[str]) -> None:
-    known = sorted(code for code in _quick().labels if len(code) == 2 and code not in _VARIETIES)
+    known = _codes()[0]
     if unknown := [code for code in codes if code not in known]:
         raise ClaimloopError(
             f"'{unknown[0]}' under 'languages' is no language that can be detected. "
@@ -34,33 +39,58 @@ def check_languages(codes: Sequence[str]) -> None:
 def detect_languages(texts: pl.Series) -> pl.Series:
     """A two-letter code or "und" for each cleaned text."""
     samples = texts.str.replace_all(rf"{MENTION}|\B#\w+|^RT\b", " ").str.head(_SAMPLE_CHARS)
-    samples = samples.str.normalize("NFKC").str.replace_all(r"[^\p{L}\p{M}'’.,?!¿¡-]+", " ")
-    judged = samples.filter(
-        samples.str.replace_all(r"[^\p{L}\p{M}]", "").str.len_bytes() >= _MIN_LETTER_BYTES
-    )
-    verdicts = {sample: _verdict(sample) for sample in judged.unique()}
-    return pl.Series([verdicts.get(sample, UNDETERMINED) for sample in samples], dtype=pl.String)
+    samples = samples.str.normalize("NFKC").str.replace_all(rf"[^{_KEPT} ][^{_KEPT}]*| [^{_KEPT}]+", " ")
+    letters = samples.str.head(_MIN_LETTER_BYTES * 8).str.replace_all(r"[^\p{L}\p{M}]", "")
+    judged = samples.filter(letters.str.len_bytes() >= _MIN_LETTER_BYTES).unique().to_list()
+    verdicts = [
+        verdict
+        for start in range(0, len(judged), _AT_ONCE)
+        for verdict in _verdicts(judged[start : start + _AT_ONCE])
+    ]
+    by_sample = dict(zip(judged, verdicts, strict=True))
+    return pl.Series([by_sample.get(sample, UNDETERMINED) for sample in samples.to_list()], dtype=pl.String)
 
 
-def _verdict(text: str) -> str:
-    label, confidence = _quick().classify(text)
-    code = _VARIETIES.get(label, label)
-    if confidence >= _CLEAR and len(code) == 2:
-        return code
+def _verdicts(texts: list[str]) -> list[str]:
+    """The quick pass decides where it is clear. Elsewhere langdetect does, if its verdict is plausible."""
+    codes, _ = _codes()
+    shares = _shares(texts)
+    second, most = np.sort(shares, axis=1)[:, -2:].T
+    verdicts = np.array(codes, dtype=object)[shares.argmax(axis=1)]
+    # English shares its evidence with creoles, which are never a verdict, so it is clear without a rival.
+    is_clear = (most >= _CLEAR) | ((verdicts == "en") & (most >= _LIKELY) & (most >= 10 * second))
+    if len(doubtful := np.flatnonzero(~is_clear)):
+        lowered = [texts[index].lower() for index in doubtful]
+        for index, text, support in zip(doubtful, lowered, _shares(lowered), strict=True):
+            plausible = [codes[place] for place in np.flatnonzero(support >= _PLAUSIBLE)]
+            code = _careful_verdict(text) if plausible else None
+            verdicts[index] = code if code in plausible else UNDETERMINED
+    return list(verdicts)
+
+
+def _shares(texts: list[str]) -> NDArray[np.float32]:
+    return np.asarray(_quick().probabilities(texts) @ _codes()[1])
+
+
+def _careful_verdict(text: str) -> str | None:
     detector = _careful().create()
-    detector.append(text.lower())
+    detector.append(text)
     try:
-        second = detector.detect()
+        label: str = detector.detect()
     except LangDetectException:
-        return UNDETERMINED
-    second = _VARIETIES.get(second, second)
-    support = sum(p for label, p in _quick().rank(text.lower()) if _VARIETIES.get(label, label) == second)
-    return second if support >= _PLAUSIBLE else UNDETERMINED
+        return None
+    return _VARIETIES.get(label, label)
 
 
 @cache
-def _quick() -> LanguageIdentifier:
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+def _codes() -> tuple[list[str], NDArray[np.float32]]:
+    """The languages that can be a verdict, and which of the quick pass's labels count towards each."""
+    labels = [_VARIETIES.get(label, label) for label in _quick().labels]
+    codes = sorted({label for label in labels if len(label) == 2})
+    return codes, np.array([[label == code for code in codes] for label in labels], np.float32)
+
+
+_quick = cache(QuickClassifier)
 
 
 @cache

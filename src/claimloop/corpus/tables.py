@@ -5,8 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
-from claimloop.corpus.formats import read_records
+from claimloop.corpus.formats import no_column, read_records
 from claimloop.corpus.ids import read_ids
+from claimloop.corpus.records import MALFORMED
+from claimloop.corpus.source import Source
 from claimloop.errors import ClaimloopError
 
 
@@ -14,14 +16,17 @@ def read_cells(
     path: Path, required: Sequence[str], optional: Sequence[str] = (), others: bool = False
 ) -> tuple[pl.Series, pl.DataFrame]:
     """Row numbers, and cells without their padding. A blank cell is null."""
-    records = read_records(path, required, optional, others)
-    if records.malformed.any():
-        raise ClaimloopError(
-            f"{path}: row {records.rows.filter(records.malformed)[0]} is malformed. "
-            "Check its separators and quotes, or delete it."
-        )
-    cells = records.cells if records.cells.width else pl.DataFrame(schema=dict.fromkeys(required, pl.String))
-    return records.rows, cells.select(pl.all().str.strip_chars().replace("", None))
+    frames = [pl.DataFrame(schema={"": pl.Int64} | dict.fromkeys(required, pl.String))]
+    for records in read_records(Source(path), required, optional, others):
+        if len(broken := records.rows.filter(records.reasons == MALFORMED)):
+            raise ClaimloopError(
+                f"{path}: row {broken[0]} is malformed. Check its separators and quotes, or delete it."
+            )
+        if records.posts is not None and (lacking := [n for n in required if n not in records.cells.columns]):
+            raise no_column(path, lacking[0], records.columns)
+        frames.append(pl.DataFrame({**records.cells.to_dict(), "": records.rows}))
+    cells = pl.concat(frames, how="diagonal")
+    return cells[""], cells.drop("").select(pl.all().str.strip_chars().replace("", None))
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pl.DataFrame:

@@ -9,18 +9,18 @@ import polars as pl
 from claimloop.errors import ClaimloopError
 
 _MONTHS = [
-    "january jan januar janvier janv enero ene",
-    "february feb februar février févr febrero",
-    "march mar märz mär mrz mars marzo",
-    "april apr avril avr abril abr",
-    "may mai mayo",
-    "june jun juni juin junio",
-    "july jul juli juillet juil julio",
-    "august aug août agosto ago",
-    "september sep sept septembre septiembre",
-    "october oct oktober okt octobre octubre",
-    "november nov novembre noviembre",
-    "december dec dezember dez décembre déc diciembre dic",
+    "january jan januar janvier janv enero ene gennaio janeiro januari jänner",
+    "february feb februar février févr febrero febbraio fevereiro februari",
+    "march mar märz mär mrz mars marzo março maart",
+    "april apr avril avr abril abr aprile",
+    "may mai mayo maggio maio mei",
+    "june jun juni juin junio giugno junho",
+    "july jul juli juillet juil julio luglio julho",
+    "august aug août agosto ago augustus",
+    "september sep sept septembre septiembre settembre setembro",
+    "october oct oktober okt octobre octubre ottobre outubro",
+    "november nov novembre noviembre novembro",
+    "december dec dezember dez décembre déc diciembre dic dicembre dezembro",
 ]
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
 _ZONE_HOURS = {
@@ -47,11 +47,11 @@ _DATES = [
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 
 
-def read_times(cells: pl.Series, timezone: str, date_order: str | None, path: Path) -> pl.Series:
+def read_times(cells: pl.Series, timezone: str, date_order: str | None) -> pl.Series:
     """UTC instants, null where a cell is none. A time that states no zone is in `timezone`."""
     zones = {name: hours * 60 for name, hours in _ZONE_HOURS.items()} | _own_abbreviations(timezone)
     parts = _parts(cells.drop_nulls().unique(maintain_order=True), zones)
-    day, month = ("one", "two") if _day_first(parts, date_order, path, cells.name) else ("two", "one")
+    day, month = ("one", "two") if date_order == "day-first" else ("two", "one")
     date = pl.format("{}-{}-{}", "year", pl.coalesce("month", month, 1), pl.coalesce("day", day, 1))
     hour = (
         pl.when(pl.col("half").is_null())
@@ -140,25 +140,40 @@ def _dates(dates: pl.Series) -> pl.DataFrame:
     )
 
 
-def _day_first(parts: pl.DataFrame, date_order: str | None, path: Path, column: str) -> bool:
+def order_evidence(cells: pl.Series) -> pl.Series:
+    """A few cells that show all there is to learn about the order of day and month, if it is open."""
+    numeric = cells.filter(~cells.str.contains(r"^(?:[0-9]{4}|[A-Za-z]{3} [A-Za-z]{3} )"))
+    if not len(numeric):
+        return numeric
+    return pl.concat(found.head(1) for found in _by_order(numeric).values()).alias(cells.name)
+
+
+def _by_order(cells: pl.Series) -> dict[str, pl.Series]:
+    parts = _parts(cells.unique(maintain_order=True), _ZONE_HOURS)
     one, two = pl.col("one"), pl.col("two")
-    proofs = {
+    return {
         "day-first": parts.filter(one.is_between(13, 31), two.is_between(1, 12))["cell"],
         "month-first": parts.filter(two.is_between(13, 31), one.is_between(1, 12))["cell"],
+        "either": parts.filter(one != two, one.is_between(1, 12), two.is_between(1, 12))["cell"],
     }
+
+
+def settle_order(evidence: pl.Series, date_order: str | None, path: Path) -> str:
+    """Whether a column is day-first or month-first, from its `order_evidence` and what the study says."""
+    proofs = _by_order(evidence)
+    unsettled = proofs.pop("either")
     shown = {order: cells[0] for order, cells in proofs.items() if len(cells)}
-    unsettled = parts.filter(one != two, one.is_between(1, 12), two.is_between(1, 12))["cell"]
     if len(shown) == 1 and date_order not in (None, *shown):
         [(order, cell)] = shown.items()
         problem = f"'{cell}', which is {order}, but the study says {date_order}"
-    elif date_order or len(shown) == 1 or not (shown or len(unsettled)):
-        return (date_order or next(iter(shown), None)) == "day-first"
+    elif date_order or len(shown) == 1:
+        return date_order or next(iter(shown))
     elif shown:
         problem = "both '{}' and '{}', so its days and months are in mixed order".format(*shown.values())
     else:
         problem = f"dates such as '{unsettled[0]}', where the day or the month may come first"
     raise ClaimloopError(
-        f"{path}: column '{column}' has {problem}. "
+        f"{path}: column '{evidence.name}' has {problem}. "
         'Under [corpus], set date_order = "day-first" or date_order = "month-first".'
     )
 

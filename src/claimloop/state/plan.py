@@ -12,6 +12,7 @@ import polars as pl
 from claimloop.adapters.shards import WHOLE, Stamp
 from claimloop.errors import ClaimloopError
 from claimloop.hashing import fingerprint
+from claimloop.settings import Columns
 from claimloop.state.scope import Scope
 from claimloop.state.study import Study, file_stat
 
@@ -28,8 +29,15 @@ class Step:
 
 
 def reading_settings(study: Study) -> Any:
-    corpus = study.settings.corpus.model_dump(include={"text", "id", "time", "author", "keep", "date_order"})
-    return corpus, study.settings.study.timezone, code_version()
+    corpus = study.settings.corpus
+    names = corpus.model_dump(include={*Columns.model_fields, "columns", "keep", "file_names"})
+    sheet = study.sheet and (corpus.sheet, file_stat(study.sheet))
+    return names, sheet, study.settings.study.timezone, code_version()
+
+
+def _sources(plan: "Plan", month: str) -> Any:
+    grouping = plan.study.settings.corpus.model_dump(include={"files", "keywords", "retweets", "near_copies"})
+    return reading_settings(plan.study), plan.study.file_stats, grouping
 
 
 def _filters(plan: "Plan", month: str) -> Any:
@@ -70,13 +78,19 @@ def _periods(plan: "Plan", month: str) -> Any:
     return study.settings.study.period, plan.scope, totals
 
 
+def _audits(plan: "Plan", month: str) -> Any:
+    study = plan.study
+    entries = [entry.request_id for entry in study.entries if entry.task == "audit"]
+    return entries, study.settings.definitions, study.settings.audit, plan.scope
+
+
 def _published(plan: "Plan", month: str) -> Any:
     return plan.study.settings.model_dump(), len(plan.study.entries), plan.scope
 
 
 _COUNTED = ("sources", "documents", "units", "matches", "claims")
 STEPS = {
-    "sources": Step((), lambda plan, _: (reading_settings(plan.study), plan.study.file_stats)),
+    "sources": Step((), _sources),
     "documents": Step(("sources",), _filters, monthly=True),
     "passages": Step(("documents",), lambda plan, _: plan.study.settings.corpus.split, monthly=True),
     "units": Step(("documents", "passages"), _selection, monthly=True),
@@ -99,7 +113,7 @@ STEPS = {
     "series": Step((*_COUNTED, "calibrations"), _periods),
     "breakdowns": Step((*_COUNTED, "calibrations"), _periods),
     "peaks": Step(("documents", "units", "matches", "breakdowns"), lambda plan, _: None),
-    "prevalence": Step(_COUNTED, lambda plan, _: plan.scope),
+    "prevalence": Step((*_COUNTED, "calibrations", "scores", "series"), _audits),
     "results": Step(
         (
             "documents",

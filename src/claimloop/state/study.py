@@ -10,6 +10,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from claimloop.adapters.answers import AnswerLog, Entry
 from claimloop.adapters.cache import Cache
+from claimloop.adapters.feeds import Feed
 from claimloop.adapters.hub import ModelSource
 from claimloop.adapters.models import CachedEmbedder, CachedScorer
 from claimloop.adapters.shards import Shards
@@ -68,13 +69,13 @@ class Study:
     def entries(self) -> list[Entry]:
         return self.log.entries()
 
-    def history(self, claim: str) -> list[Entry]:
+    def history(self, claim: str, task: str = "claim") -> list[Entry]:
         """The log's entries on a claim's present wording. A renamed claim keeps its answers."""
-        wordings = self.settings.wordings
+        wordings = self.settings.definitions
         return [
             entry
             for entry in self.entries
-            if entry.task == "claim"
+            if entry.task == task
             and entry.wording == wordings[claim]
             and (entry.subject == claim or wordings.get(entry.subject) != entry.wording)
         ]
@@ -116,11 +117,26 @@ class Study:
         return path
 
     @cached_property
+    def sheet(self) -> Path | None:
+        if not self.settings.corpus.sheet:
+            return None
+        path = self.root / Path(self.settings.corpus.sheet).expanduser()
+        if not path.is_file():
+            raise ClaimloopError(f"There is no file {path}. Correct 'sheet' under [corpus] in study.toml.")
+        return path
+
+    @cached_property
+    def feeds(self) -> list[Feed]:
+        return [Feed(self.root, url) for url in dict.fromkeys(self.settings.corpus.feeds)]
+
+    @cached_property
     def files(self) -> dict[str, Path]:
         """The corpus's files in the order that they are read, each under the name shown for it."""
         own = [self.work, self.results, self.file, self.log.path, self.root / "study.lock", self.authors_file]
         own += [self.totals_file, self.key_file]
-        found: dict[Path, str] = {}
+        own.append(self.sheet)
+        fetched = (path for feed in self.feeds for path in feed.files())
+        found = {path.resolve(): path.relative_to(self.root).as_posix() for path in fetched}
         for pattern in self.settings.corpus.files:
             pattern = str(Path(pattern).expanduser())
             if (self.root / pattern).is_file():
@@ -129,6 +145,7 @@ class Study:
                 name
                 for name in sorted(glob.glob(pattern, root_dir=self.root, recursive=True))  # noqa: PTH207
                 if (self.root / name).is_file()
+                and not is_unfinished(Path(name))
                 and not any(path and (self.root / name).is_relative_to(path) for path in own)
             ]
             if not names:
@@ -145,6 +162,11 @@ class Study:
     @cached_property
     def file_stats(self) -> dict[str, Any]:
         return {name: file_stat(path) for name, path in self.files.items()}
+
+
+def is_unfinished(path: Path) -> bool:
+    """A download in progress, or the lock file of an open document."""
+    return path.suffix in (".part", ".partial", ".crdownload", ".tmp") or path.name.startswith("~$")
 
 
 def file_stat(path: Path) -> tuple[int, int, int]:

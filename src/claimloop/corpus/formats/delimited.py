@@ -5,22 +5,31 @@ time, and a record that goes wrong costs only its first line.
 """
 
 import csv
+import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from operator import eq
 
-import polars as pl
+from claimloop.corpus import prose
+from claimloop.corpus.headers import MAX_TITLE_ROWS, candidates, from_rows
+from claimloop.corpus.names import fold
+from claimloop.corpus.records import Records, batches_of
+from claimloop.corpus.source import MAX_RECORD_CHARS, Source
 
-from claimloop.corpus.names import fold, pick
-from claimloop.corpus.source import Records, Source
-
-MAX_TITLE_ROWS = 50
 _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\uffff"
-_MAX_NAME_CHARS = 300
+_OTHER_FILES = (
+    b"\xd0\xcf\x11\xe0",
+    b"%PDF",
+    b"SQLite format",
+    b"<?xml",
+    b"PK\x03\x04",
+    b"\x89PNG",
+    b"\xff\xd8",
+)
 
 
 @dataclass(frozen=True)
@@ -38,53 +47,44 @@ class Layout:
         return len(cells) in self.widths and not "".join(cells[len(self.header) :]).strip()
 
 
-def recognises(source: Source) -> bool:
-    return not source.data.startswith((b"\xd0\xcf\x11\xe0", b"%PDF", b"SQLite format", b"<?xml"))
-
-
-def read(source: Source, names: Sequence[str], others: bool) -> Records:
-    csv.field_size_limit(2**31 - 1)
-    lines = source.open().readlines()
+def recognises(source: Source, names: Sequence[str]) -> bool:
+    if not source.has_suffix(".txt"):
+        return not (source.head.startswith(_OTHER_FILES) or source.has_suffix(*prose.SUFFIXES))
+    # A .txt file may as well be one running text, whose lines have commas too.
+    lines = _opening(source)
     layout = _layout(lines, names)
-    columns = [name.strip() for name in layout.header]
-    chosen = pick(source.path, columns, names, others)
-    records = list(_records(lines, layout))
-    cells = {
-        name: [cells[index] if index < len(cells) else None for _, cells in records]
-        for name, index in chosen.items()
-    }
-    return Records(
-        pl.Series([row for row, _ in records], dtype=pl.Int64),
-        pl.Series([not cells for _, cells in records], dtype=pl.Boolean),
-        pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String)),
-        list(filter(None, columns)),
-    )
+    hits = len(set(map(fold, names)) & set(map(fold, layout.header)))
+    if len(layout.header) < 2:
+        return bool(hits) and not "".join(lines[: layout.start - 1]).strip()
+    titles = [title for title in layout.header if title.strip()]
+    fitting = [bool(cells) for _, cells in islice(_records(iter(lines), layout), 100)]
+    is_prose = layout.spaced or len(titles) < 2 or any(len(title.split()) > 4 for title in titles)
+    return hits > 1 or (not is_prose and sum(fitting) >= max(0.8 * len(fitting), 1 if hits else 2))
+
+
+def read(source: Source, names: Sequence[str], others: bool) -> Iterator[Records]:
+    layout = _layout(_opening(source), names)
+    batches = batches_of(source, _records(source.lines(), layout))
+    for batch in chain([next(batches, [])], batches):
+        yield from_rows("table", source.path, layout.header, batch, names, others)
+
+
+def _opening(source: Source) -> list[str]:
+    return list(islice(io.StringIO(source.start, newline=""), 2000))
 
 
 def _layout(lines: list[str], names: Sequence[str]) -> Layout:
-    """The header is the row with most of the names, or else the first as wide as the rows below it."""
-    wanted = set(map(fold, names))
-    candidates = []
+    csv.field_size_limit(MAX_RECORD_CHARS)
+    found = []
     for delimiter in _DELIMITERS:
-        reader = csv.reader(lines[:2000], delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
         rows = [(reader.line_num, cells) for cells in islice(reader, 2 * MAX_TITLE_ROWS)]
-        in_table = False
-        for index, (end, cells) in enumerate(rows[:MAX_TITLE_ROWS]):
-            filled = [cell for cell in cells if cell.strip()]
-            if not filled:
-                in_table = False
-                continue
-            below = Counter(len(cells) for _, cells in rows[index + 1 :] if "".join(cells).strip())
-            usual = below.most_common(1)[0][0] if below else len(cells)
-            # A row of data may well hold one of the names, as in `7,text,Hello`.
-            hits = len(wanted & {fold(cell) for cell in filled if len(cell) < _MAX_NAME_CHARS})
-            hits = 0 if in_table and hits < 2 else hits
-            heads = usual - 1 <= len(cells) <= usual + 1 and 2 * len(filled) > max(usual, 2)
-            in_table |= heads
-            candidates.append(((hits, heads, -end, len(filled)), delimiter, end, cells, usual))
-    if not candidates:
+        for hits, heads, place, usual in candidates([cells for _, cells in rows], names):
+            end, cells = rows[place]
+            found.append(((hits, heads, -end, sum(map(bool, cells))), delimiter, end, cells, usual))
+    if not found:
         return Layout(_NO_DELIMITER, [], len(lines), set())
-    _, delimiter, end, header, usual = max(candidates, key=lambda candidate: candidate[0])
+    _, delimiter, end, header, usual = max(found, key=lambda candidate: candidate[0])
     if len(header) == 1:
         return Layout(_NO_DELIMITER, header, end, {1})
     spaced = lines[end - 1].count(delimiter + " ") >= len(header) - 1
@@ -93,34 +93,51 @@ def _layout(lines: list[str], names: Sequence[str]) -> Layout:
     return Layout(delimiter, header, end, {len(header), usual} if trailing else {len(header)}, spaced)
 
 
-def _records(lines: list[str], layout: Layout) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: Iterator[str], layout: Layout) -> Iterator[tuple[int, list[str]]]:
     """Each record's first line and its cells, which are none if it is malformed."""
-    start = layout.start
-    while start < len(lines):
-        cells, end = _record(lines, start, layout)
-        repeats_header = len(layout.header) > 1 and lines[start] == lines[layout.start - 1]
+    header = "".join(deque(islice(lines, layout.start), 1)).lstrip("\ufeff").rstrip("\r\n")
+    row = layout.start + 1
+    ahead: deque[str] = deque()
+
+    def following() -> Iterator[str]:
+        yield from ahead
+        for line in lines:
+            ahead.append(line)
+            yield line
+
+    while line := ahead.popleft() if ahead else next(lines, ""):
+        if '"' in line:
+            cells, length = _quoted_record(line, following, layout)
+            for _ in range(length - 1):
+                ahead.popleft()
+        else:
+            cells, length = line.rstrip("\r\n").split(layout.delimiter), 1
+            cells = list(map(str.lstrip, cells)) if layout.spaced else cells
+        repeats_header = len(layout.header) > 1 and line.lstrip("\ufeff").rstrip("\r\n") == header
         if any(map(str.strip, cells)) and not repeats_header:
-            yield start + 1, cells if layout.fits(cells) else []
-        start = end
+            yield row, cells if layout.fits(cells) else []
+        row += length
 
 
-def _record(lines: list[str], start: int, layout: Layout) -> tuple[list[str], int]:
-    """The cells of the record at a line, and the line after it: by CSV's rules, else with \\" read as a
+def _quoted_record(
+    line: str, following: Callable[[], Iterator[str]], layout: Layout
+) -> tuple[list[str], int]:
+    """The cells of the record at a line, and its number of lines: by CSV's rules, else with \\" read as a
     quote, else from that line alone with its quotes as ordinary characters."""
-    literal = lines[start].rstrip("\r\n").split(layout.delimiter)
-    if '"' not in lines[start]:
-        return list(map(str.lstrip, literal)) if layout.spaced else literal, start + 1
     for quote in ('\\"', '""'):
-        reader = layout.reader(lines[i].replace('\\"', quote) for i in range(start, len(lines)))
+        reader = layout.reader(text.replace('\\"', quote) for text in chain([line], following()))
         try:
             cells = next(reader)
         except csv.Error:
             continue
-        end = start + reader.line_num  # type: ignore[attr-defined]
-        blank = end == start + 1 and not "".join(cells).strip()
-        if (blank or layout.fits(cells)) and not _holds_rows(lines[start:end], layout):
-            return cells, end
-    return [re.sub(r'^"([^"]*)"$', r"\1", cell) for cell in literal], start + 1
+        length = reader.line_num  # type: ignore[attr-defined]
+        blank = length == 1 and not "".join(cells).strip()
+        if (blank or layout.fits(cells)) and not _holds_rows(
+            [line, *islice(following(), length - 1)], layout
+        ):
+            return cells, length
+    literal = line.rstrip("\r\n").split(layout.delimiter)
+    return [re.sub(r'^"([^"]*)"$', r"\1", cell) for cell in literal], 1
 
 
 def _holds_rows(lines: list[str], layout: Layout) -> bool:

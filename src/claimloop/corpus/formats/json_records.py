@@ -1,152 +1,116 @@
-"""JSON Lines, a JSON array, or an object that wraps one."""
+"""JSON Lines, a JSON array, or an object that wraps one. The records may be those of a known platform."""
 
-import json
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-import polars as pl
-
-from claimloop.corpus.names import fold
-from claimloop.corpus.source import Records, Source, damaged
+from claimloop.corpus import json_stream
+from claimloop.corpus.fields import column, dig, leaves
+from claimloop.corpus.platforms import PLATFORMS, Platform
+from claimloop.corpus.records import MALFORMED, Post, Records, batches_of, from_objects, from_posts
+from claimloop.corpus.source import Source
 from claimloop.errors import ClaimloopError
 
-MAX_FIELD_DEPTH = 8
-_BATCH = 5000
 _LINES = (".jsonl", ".ndjson")
+_SAMPLE = 20
 
-# Numbers keep their digits, so that no id passes through a float.
-_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
-
-
-def recognises(source: Source) -> bool:
-    start = source.data[:200].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    return source.has_suffix(".json", *_LINES) or bool(re.match(rb'\{\s*"|\[\s*[{\]]', start))
+Numbered = Iterable[tuple[int, Any]]
 
 
-def read(source: Source, names: Sequence[str], others: bool) -> Records:
-    return tabulate(_numbered(source, names), names, others)
+def recognises(source: Source, names: Sequence[str]) -> bool:
+    return source.has_suffix(".json", *_LINES) or bool(re.match(r'\s*(?:\{\s*"|\[\s*[{\]])', source.start))
 
 
-def tabulate(numbered: Iterable[tuple[int, Any]], names: Sequence[str], others: bool) -> Records:
-    """Records from numbered objects. Anything but an object is a malformed row."""
-    rows: list[int] = []
-    malformed: list[bool] = []
-    columns: dict[str, None] = {}
-    parts = []
-    numbered = iter(numbered)
-    while batch := list(islice(numbered, _BATCH)):
-        rows += (row for row, _ in batch)
-        malformed += (not isinstance(value, dict) for _, value in batch)
-        objects = [value for _, value in batch]
-        if others or not columns:
-            columns |= dict.fromkeys(chain.from_iterable(map(_fields, objects if others else objects[:100])))
-        asked = set(map(fold, names))
-        wanted = [*names, *(column for column in columns if others and fold(column) not in asked)]
-        cells = {name: _strings(values) for name in wanted if (values := _column(objects, name))}
-        parts.append(pl.DataFrame({"": pl.repeat(None, len(batch), eager=True), **cells}))
-    frame = pl.concat(parts, how="diagonal").drop("") if parts else pl.DataFrame()
-    return Records(pl.Series(rows, dtype=pl.Int64), pl.Series(malformed, dtype=pl.Boolean), frame, [*columns])
+def read(source: Source, names: Sequence[str], others: bool) -> Iterator[Records]:
+    if _is_in_lines(source):
+        lines = enumerate(source.lines(), 1)
+        numbered: Numbered = ((row, json_stream.parse_line(line)) for row, line in lines if line.strip())
+    elif (document := json_stream.outline(source)) is None:
+        numbered = enumerate(json_stream.values(source), 1)
+    elif platform := _platform([document]):
+        found = enumerate(_records_of_document(source, document, platform), 1)
+        return _posts(source, platform, found, names)
+    else:
+        numbered = enumerate(_unwrap(source, document, names), 1)
+    batches = batches_of(source, numbered)
+    start = next(batches, [])
+    if platform := _platform([value for _, value in start[:_SAMPLE]]):
+        numbered = chain(start, chain.from_iterable(batches))
+        found_on_rows = ((row, pair) for row, value in numbered for pair in _records(value, {}, platform))
+        return _posts(source, platform, found_on_rows, names)
+    return (from_objects("JSON", batch, names, others) for batch in chain([start], batches))
 
 
-def _numbered(source: Source, names: Sequence[str]) -> Iterable[tuple[int, Any]]:
-    file = source.open()
-    start = list(islice(filter(str.strip, file), 3))
-    file.seek(0)
-    # In an indented document, no whole object starts in the first column of a line.
-    if (len(start) > 1 or source.has_suffix(*_LINES)) and not "".join(start).lstrip().startswith("["):
-        whole = (line for line in start if line.startswith("{") and line.rstrip().endswith("}"))
-        if source.has_suffix(*_LINES) or any(map(_object, whole)):
-            return _lines(source, file)
-    try:
-        document = _decode(file.read())
-    except json.JSONDecodeError as error:
-        raise damaged(source.path, f"not JSON at line {error.lineno}, column {error.colno}") from None
-    except RecursionError:
-        raise damaged(source.path, "it is nested hundreds of levels deep") from None
-    return enumerate(document if isinstance(document, list) else _unwrap(source, document, names), 1)
+def _is_in_lines(source: Source) -> bool:
+    """In an indented document, no whole object starts in the first column of a line."""
+    start = list(islice(filter(str.strip, io.StringIO(source.start, newline="")), 3))
+    if not start or start[0].lstrip().startswith("[") or start[0].strip() == "{":
+        return False
+    whole = (line for line in start if line.startswith("{") and line.rstrip().endswith("}"))
+    return source.has_suffix(*_LINES) or (len(start) > 1 and any(map(json_stream.parse_line, whole)))
 
 
-def _lines(source: Source, lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    for row, line in enumerate(lines, 1):
-        if line.strip():
-            value = _object(line)
-            if value is None and line.startswith("{") and not line.endswith(("\n", "\r", "}")):
-                raise damaged(
-                    source.path, f"it ends in the middle of line {row}; deleting that line also helps"
-                )
-            yield row, value
+def _platform(sample: list[Any]) -> Platform | None:
+    for platform in PLATFORMS:
+        found = (pair for value in sample for pair in islice(_records(value, {}, platform), _SAMPLE))
+        if any(isinstance(record, dict) and platform.recognises(record, page) for record, page in found):
+            return platform
+    return None
 
 
-def _object(line: str) -> Any:
-    try:
-        return _decode(line.strip("\ufeff\r\n\t ,"))
-    except (json.JSONDecodeError, RecursionError):
-        return None
+def _records(value: Any, page: dict[str, Any], platform: Platform) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """The records in a value, each with the page that it is on."""
+    arrays = [array for path in platform.PAGES if isinstance(array := dig(value, path), list)]
+    if not arrays:
+        yield value, page
+    for item in chain.from_iterable(arrays):
+        yield from _records(item, value, platform)
 
 
-def _unwrap(source: Source, document: Any, names: Sequence[str]) -> list[Any]:
+def _records_of_document(
+    source: Source, document: dict[str, Any], platform: Platform
+) -> Iterator[tuple[Any, dict[str, Any]]]:
+    paths = [path for path in platform.PAGES if isinstance(dig(document, path), list)]
+    if not paths:
+        yield document, {}
+    for path in paths:
+        for item in json_stream.items(source, path.split(".")):
+            yield from _records(item, document, platform)
+
+
+def _posts(source: Source, platform: Platform, found: Numbered, names: Sequence[str]) -> Iterator[Records]:
+    def post(row: int, record: Any, page: dict[str, Any]) -> tuple[int, Post, dict[str, Any]]:
+        if not isinstance(record, dict):
+            return row, Post(reason=MALFORMED), {}
+        return row, platform.post(record, page) or Post(reason="not a post"), record
+
+    for batch in batches_of(source, found):
+        yield from_posts(platform.NAME, [post(row, *pair) for row, pair in batch], names)
+
+
+def _unwrap(source: Source, document: dict[str, Any], names: Sequence[str]) -> Iterable[Any]:
     """The outermost array that has most of the names. An object may also be the one record itself."""
-    arrays = {path: value for path, value in _walk(document) if isinstance(value, list)}
-    tables = {path: array for path, array in arrays.items() if any(isinstance(v, dict) for v in array[:100])}
+    arrays = {steps: value for steps, value in leaves(document) if isinstance(value, list)}
     ranks = {
-        path: (sum(bool(_column(array[:100], name)) for name in names), -path.count("."))
-        for path, array in tables.items()
+        steps: (sum(bool(column(array[:100], name)) for name in names), -len(steps))
+        for steps, array in arrays.items()
+        if any(isinstance(item, dict) for item in array[:100])
     }
     best = sorted(ranks, key=ranks.__getitem__, reverse=True)
-    own = sum(bool(_column([document], name)) for name in names)
+    own = sum(bool(column([document], name)) for name in names)
     if not best:
-        return [] if not own and [] in arrays.values() else [document]
-    if own and own >= ranks[best[0]][0]:
-        return [document]
-    if len(best) > 1 and ranks[best[0]] == ranks[best[1]] and ranks[best[0]][0]:
-        raise ClaimloopError(
-            f"{source.path} has records under both '{best[0]}' and '{best[1]}'. Save each as its own file."
-        )
-    return tables[best[0]]
-
-
-def _walk(value: Any, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
-    for key, item in value.items() if isinstance(value, dict) and depth < MAX_FIELD_DEPTH else ():
-        if isinstance(item, dict):
-            yield from _walk(item, f"{prefix}{key}.", depth + 1)
-        else:
-            yield prefix + key, item
-
-
-def _fields(value: Any) -> list[str]:
-    return [path for path, _ in _walk(value)]
-
-
-def _column(values: list[Any], name: str) -> list[Any] | None:
-    """A field's value in each object, or None if no object has it. A dot is part of a key or a step down."""
-    objects = [value if isinstance(value, dict) else {} for value in values]
-    found = None
-    # The key that is spelled like the name comes first, and the others fill its gaps.
-    for key in sorted(set().union(*objects), key=lambda key: (key != name, key)):
-        if fold(key) == fold(name):
-            column = [item.get(key) for item in objects]
-            if any(isinstance(value, dict) and value for value in column):
-                continue
-        elif "." in name and fold(name).startswith(step := fold(key) + "."):
-            rest = name.split(".", step.count("."))[-1]
-            column = _column([item.get(key) for item in objects], rest) or []
-        else:
-            continue
-        if column:
-            found = (
-                [a if a is not None else b for a, b in zip(found, column, strict=True)] if found else column
+        if not own and [] in arrays.values():
+            return []
+    elif not own or own < ranks[best[0]][0]:
+        if len(best) > 1 and ranks[best[0]] == ranks[best[1]] and ranks[best[0]][0]:
+            raise ClaimloopError(
+                f"{source.path} has records under both '{'.'.join(best[0])}' and '{'.'.join(best[1])}'. "
+                "Save each as its own file."
             )
-    return found
-
-
-def _strings(values: list[Any]) -> pl.Series:
-    texts = [v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values]
-    try:
-        return pl.Series(texts, dtype=pl.String)
-    except UnicodeEncodeError:
-        # Half an emoji, as left by cutting a text to length.
-        return pl.Series(
-            [text and re.sub("[\ud800-\udfff]", "\ufffd", text) for text in texts], dtype=pl.String
-        )
+        return json_stream.items(source, best[0])
+    # pandas' default: an object for each column, keyed by the rows' labels.
+    if len(document) > 1 and all(isinstance(cells, dict) and "0" in cells for cells in document.values()):
+        raise ClaimloopError(f"{source.path} is saved by column. In pandas, use to_json(orient='records').")
+    return json_stream.values(source)

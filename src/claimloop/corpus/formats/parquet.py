@@ -1,32 +1,49 @@
 """Parquet."""
 
+import io
 import json
 from collections.abc import Iterator, Sequence
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from claimloop.corpus.names import pick
-from claimloop.corpus.source import Records, Source, damaged
+from claimloop.corpus.records import BATCH_ROWS, Records
+from claimloop.corpus.source import Source, damaged
 
 
-def recognises(source: Source) -> bool:
-    return source.data.startswith(b"PAR1") or source.has_suffix(".parquet")
+def recognises(source: Source, names: Sequence[str]) -> bool:
+    return source.head.startswith(b"PAR1") or source.has_suffix(".parquet")
 
 
-def read(source: Source, names: Sequence[str], others: bool) -> Records:
+def read(source: Source, names: Sequence[str], others: bool) -> Iterator[Records]:
     try:
-        scan = pl.scan_parquet(source.data)
-        schema = scan.collect_schema()
-        leaves = [leaf for i, name in enumerate(schema) for leaf in _leaves(name, pl.nth(i), schema[name])]
-        columns = [name for name, _ in leaves]
-        chosen = pick(source.path, columns, names, others)
-        cells = scan.select(leaves[index][1].alias(name) for name, index in chosen.items()).collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        with io.BytesIO(source.whole()) if source.is_packed else source.path.open("rb") as file:
+            yield from _batches(
+                source, pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False), names, others
+            )
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, pa.ArrowException, OSError) as error:
         raise damaged(source.path, str(error).partition("\n")[0]) from None
-    count = cells.height
-    return Records(
-        pl.int_range(1, count + 1, eager=True), pl.repeat(False, count, eager=True), cells, columns
-    )
+
+
+def _batches(source: Source, file: pq.ParquetFile, names: Sequence[str], others: bool) -> Iterator[Records]:
+    empty = pl.DataFrame(file.schema_arrow.empty_table())
+    leaves = [
+        (top, *leaf) for top, dtype in empty.schema.items() for leaf in _leaves(top, pl.col(top), dtype)
+    ]
+    columns = [name for _, name, _ in leaves]
+    chosen = pick(source.path, columns, names, others)
+    cells = [leaves[index][2].alias(name) for name, index in chosen.items()]
+    size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+    length = min(BATCH_ROWS, source.batch_bytes * file.metadata.num_rows // (size + 1) + 1)
+    batches = file.iter_batches(length, columns=sorted({leaves[index][0] for index in chosen.values()}))
+    done = 0
+    for frame in map(pl.DataFrame, batches) if cells and file.metadata.num_rows else [empty]:
+        rows = pl.int_range(done + 1, done + frame.height + 1, eager=True)
+        done += frame.height
+        reasons = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
+        yield Records("Parquet", rows, reasons, frame.select(cells), columns)
 
 
 def _leaves(name: str, column: pl.Expr, dtype: pl.DataType) -> Iterator[tuple[str, pl.Expr]]:
