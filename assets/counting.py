@@ -1,4 +1,4 @@
-"""From scores and rules to matches and their counts."""
+"""From scores and rules to matches."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,8 @@ import polars as pl
 
 from claimloop.assets.step import Shard, step
 from claimloop.estimation.matching import with_measures
-from claimloop.estimation.series import count, overall
 from claimloop.state.grading import unit_values
 from claimloop.state.plan import Plan
-from claimloop.state.selection import counted_documents
 
 
 @step("results")
@@ -19,24 +17,3 @@ def matches(plan: Plan, months: list[str]) -> Iterator[Shard]:
     for month in months:
         grades = unit_values(plan, month).filter(pl.col("grade") > 0).drop("value")
         yield Shard(with_measures(grades, plan.study.shards.read("units", month), measures), month)
-
-
-@step("results")
-def prevalence(plan: Plan, _: list[str]) -> Iterator[Shard]:
-    """Each claim's share of all documents, undated ones included."""
-    partial = not plan.is_whole or bool(plan.stale("matches"))
-    everything = pl.DataFrame({"partial": [partial]})
-    yield Shard(overall(_count(plan, _team(plan), everything, pl.lit(partial).alias("partial"))))
-
-
-def _team(plan: Plan) -> pl.DataFrame:
-    return (
-        plan.scan("claims")
-        .select("claim", pl.lit(None, pl.String).alias("coder"), "state", "banded")
-        .collect()
-    )
-
-
-def _count(plan: Plan, views: pl.DataFrame, groups: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
-    documents = counted_documents(plan).with_columns(key)
-    return count(plan.scan("matches"), documents, views, groups, bool(plan.study.settings.corpus.author))

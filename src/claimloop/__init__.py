@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from claimloop.errors import ClaimloopError
 
 if TYPE_CHECKING:
+    from claimloop.api.auditing import audit
     from claimloop.api.calibrating import calibrate
     from claimloop.api.daemon import dagster
     from claimloop.api.demonstrating import demo
@@ -14,15 +15,21 @@ if TYPE_CHECKING:
     from claimloop.api.running import run, update
     from claimloop.api.starting import init
     from claimloop.api.summary import status
+    from claimloop.workbench.packets import merge, packet
+    from claimloop.workbench.server import open_workbench
 
 __all__ = [
     "ClaimloopError",
+    "audit",
     "calibrate",
     "dagster",
     "demo",
     "evaluate",
     "finetune",
     "init",
+    "merge",
+    "open_workbench",
+    "packet",
     "run",
     "status",
     "update",
@@ -30,6 +37,7 @@ __all__ = [
 
 # Imported on first use, so that `--help` is quick and `claimloop.scoring` needs nothing but torch.
 _MODULES = {
+    "audit": "auditing",
     "calibrate": "calibrating",
     "dagster": "daemon",
     "demo": "demonstrating",
@@ -40,9 +48,12 @@ _MODULES = {
     "status": "summary",
     "update": "running",
 }
+_WORKBENCH = {"merge": "packets", "open_workbench": "server", "packet": "packets"}
 
 
 def __getattr__(name: str) -> Any:
+    if name in _WORKBENCH:
+        return getattr(import_module(f"claimloop.workbench.{_WORKBENCH[name]}"), name)
     if name not in _MODULES:
         raise AttributeError(f"module 'claimloop' has no attribute '{name}'")
     return getattr(import_module(f"claimloop.api.{_MODULES[name]}"), name)

@@ -38,6 +38,8 @@ MIGRATIONS = [
             sample TEXT NOT NULL, ordinal INTEGER NOT NULL, doc_id TEXT NOT NULL, start_char INTEGER,
             end_char INTEGER, weight REAL NOT NULL, PRIMARY KEY (sample, ordinal)
         ) WITHOUT ROWID""",
+        "CREATE TABLE frames (sample TEXT PRIMARY KEY, parquet BLOB NOT NULL)",
+        *_append_only("frames"),
         *_append_only("entries"),
         *_append_only("samples"),
         *_append_only("sample_items"),
@@ -102,7 +104,11 @@ class AnswerLog:
             return Sample(purpose, wording, level, tuple(self._read(query, sample)))
         return None
 
-    def append(self, entries: Sequence[Entry], sample: Sample | None = None) -> int:
+    def frame(self, sample: str) -> bytes:
+        """The documents that an audit's sample was drawn from, with their strata, as a Parquet file."""
+        return b"".join(row[0] for row in self._read("SELECT parquet FROM frames WHERE sample = ?", sample))
+
+    def append(self, entries: Sequence[Entry], sample: Sample | None = None, frame: bytes = b"") -> int:
         """Put entries on disk, all or none, and count the new ones: a known request id is passed over."""
         with self._connect() as connection:
             connection.execute("BEGIN IMMEDIATE")
@@ -112,6 +118,8 @@ class AnswerLog:
                 if connection.execute("INSERT OR IGNORE INTO samples VALUES (?, ?, ?, ?)", head).rowcount:
                     items = ((sample.id, ordinal, *item) for ordinal, item in enumerate(sample.items))
                     connection.executemany("INSERT INTO sample_items VALUES (?, ?, ?, ?, ?, ?)", items)
+                    if frame:
+                        connection.execute("INSERT INTO frames VALUES (?, ?)", (sample.id, frame))
             insert = (
                 f"INSERT INTO entries ({', '.join(_COLUMNS[1:])}) VALUES ({', '.join('?' * len(_COLUMNS[1:]))}) "
                 "ON CONFLICT (request_id) DO NOTHING"

@@ -41,6 +41,8 @@ _ROW = {
     "reason": _maybe_text,
 }
 _UNIT = {"doc_id": _text, "position": _position}
+_OF_CLAIM = {"claim": _text, "state": _state}
+_ESTIMATE = _ordered("estimate_low", "estimate", "estimate_high")
 _kept = pl.col("reason").is_null()
 _ONE_ID = _holds(
     "each document has an id of its own",
@@ -106,7 +108,20 @@ SCHEMAS = {
             "state": _state,
             "share": _column(pl.Float64, pa.Check.in_range(0, 1), nullable=True),
         },
+        checks=_ESTIMATE,
         unique=["claim"],
+    ),
+    "audits": pa.DataFrameSchema(_OF_CLAIM, checks=_ordered("unsure", "answered", "size"), unique=["claim"]),
+    "estimates": pa.DataFrameSchema(_OF_CLAIM, checks=_ESTIMATE),
+    "differences": pa.DataFrameSchema(
+        _OF_CLAIM, checks=_ordered("difference_low", "difference", "difference_high")
+    ),
+    "accuracy": pa.DataFrameSchema(_OF_CLAIM, checks=_ESTIMATE, unique=["claim", "metric"]),
+    "error_tests": pa.DataFrameSchema(_OF_CLAIM, unique=["claim", "kind", "facet"]),
+    "corrected_series": pa.DataFrameSchema(_OF_CLAIM, checks=_ESTIMATE, unique=["claim", "period"]),
+    "audit_documents": pa.DataFrameSchema(
+        {"claim": _text, "doc_id": _text, "probability": _column(pl.Float64, pa.Check.in_range(0, 1))},
+        unique=["claim", "doc_id"],
     ),
     "results": pa.DataFrameSchema({"path": _text}, unique=["path"]),
 }

@@ -8,7 +8,7 @@ import typer
 
 import claimloop
 from claimloop.cli import display
-from claimloop.cli.prompts import ask_in_terminal
+from claimloop.cli.prompts import ask_in_terminal, choose_size_in_terminal
 
 app = typer.Typer(
     help="Who makes a claim, how often and when.",
@@ -62,6 +62,20 @@ def status(study: StudyFolder) -> None:
     display.show_status(claimloop.status(study))
 
 
+@app.command("open")
+def open_workbench(
+    study: StudyFolder,
+    port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 8765,
+    share: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Listen on this address, such as 0.0.0.0, with an access token."),
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
+) -> None:
+    """Open the workbench: read, try wordings, answer, diagnose and compare coders."""
+    claimloop.open_workbench(study, port, share=share, browser=browser)
+
+
 @app.command()
 def calibrate(
     study: StudyFolder,
@@ -80,6 +94,58 @@ def calibrate(
     for name, reason in done.stopped.items():
         display.say(f"{name}: no more questions; {reason}.")
     display.show_status(done.status)
+
+
+@app.command()
+def audit(
+    study: StudyFolder,
+    labels: Annotated[Path | None, typer.Option(metavar="FILE", help=f"Stands in for you. {_LABELS}")] = None,
+    budget: Annotated[int | None, typer.Option(metavar="N", help="The size of each claim's sample.")] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the unanswered documents here, as CSV to label."),
+    ] = None,
+    claim: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this claim or measure; may be repeated.")
+    ] = None,
+    coder: Annotated[str | None, typer.Option(metavar="NAME", help="Whose answers these are.")] = None,
+) -> None:
+    """Answer a blind random sample, for corrected shares with 95% intervals."""
+    ask, choose = (None, None) if labels or sheet else (ask_in_terminal, choose_size_in_terminal)
+    done = claimloop.audit(
+        study,
+        labels=labels,
+        ask=ask,
+        sheet=sheet,
+        budget=budget,
+        choose=choose,
+        claims=claim or (),
+        coder=coder,
+    )
+    for name, reason in done.stopped.items():
+        display.say(f"{name}: {reason}.")
+    display.show_status(done.status)
+
+
+@app.command()
+def packet(
+    study: StudyFolder,
+    coder: Annotated[str, typer.Option(metavar="NAME", help="Who will answer it.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The .html file to write.")],
+    claim: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this; may be repeated.")] = None,
+    size: Annotated[int | None, typer.Option(metavar="N", help="Questions on each claim.")] = None,
+) -> None:
+    """Write a page of questions for a coder on another laptop."""
+    path = claimloop.packet(study, out, coder=coder, claims=claim or (), size=size)
+    display.say(f"Send {path} to {coder}. Add the answers that come back with `claimloop merge`.")
+
+
+@app.command()
+def merge(study: StudyFolder, files: Annotated[list[Path], typer.Argument(metavar="FILE...")]) -> None:
+    """Add the answers that came back from packets, then update the results."""
+    for merged in claimloop.merge(study, files):
+        display.say(str(merged))
+    display.show_status(claimloop.status(study))
 
 
 @app.command()

@@ -1,17 +1,41 @@
-"""Calibration questions in the terminal."""
+"""Questions in the terminal."""
 
 from typing import TYPE_CHECKING
 
 from rich.padding import Padding
 from rich.text import Text
 
-from claimloop.cli.display import console, printable, say
+from claimloop.cli.display import console, printable, say, show_table
 
 if TYPE_CHECKING:
+    from claimloop.api.auditing import Offer
     from claimloop.api.calibrating import Prompt
 
 _KEYS = {"y": "yes", "n": "no", "u": "unsure", "z": "undo", "s": "skip", "q": "quit"}
 _CONTEXT_CHARS = 240
+
+
+def choose_size_in_terminal(offer: "Offer") -> int | None:
+    what = "top-up for the documents that came later" if offer.stage == "top-up" else "audit"
+    say(
+        f"{offer.claim}: choose the size of its {what}. Estimates appear when that many are answered.", "cyan"
+    )
+    show_table(
+        ["answers", "expected width of the 95% interval"],
+        ((size.answers, f"{100 * size.width:.1f} points") for size in offer.sizes),
+    )
+    suggested = next(size.answers for size in offer.sizes if size.suggested)
+    while True:
+        try:
+            reply = input(f"a number, Enter for {suggested}, s skip claim > ").strip().lower() or str(
+                suggested
+            )
+        except EOFError:
+            return None
+        if reply in ("s", "skip"):
+            return None
+        if reply.isdecimal() and int(reply):
+            return int(reply)
 
 
 def ask_in_terminal(prompt: "Prompt") -> str:

@@ -24,6 +24,14 @@ def grade(rule: Rule, values: np.ndarray) -> np.ndarray:
     return np.searchsorted(cuts, values, side="right").astype(np.int8)
 
 
+def combine(measure: Measure, parts: Mapping[str, pl.Expr], top: int) -> pl.Expr:
+    """A measure's degree from its parts' degrees, which run from 0 to `top`."""
+    terms = [parts[part] for part in measure.all] + [top - parts[part] for part in measure.none]
+    if measure.any:
+        terms.append(pl.max_horizontal(parts[part] for part in measure.any))
+    return pl.min_horizontal(terms)
+
+
 def with_measures(
     grades: pl.DataFrame, passages: pl.DataFrame, measures: Mapping[str, Measure]
 ) -> pl.DataFrame:
@@ -42,9 +50,7 @@ def with_measures(
             )
             frame = frame.join(own, on=["doc_id", "position"], how="left", maintain_order="left")
         document = {part: grade.max().over("doc_id") for part, grade in column.items()}
-        terms = [document[part] for part in measure.all] + [SURE - document[part] for part in measure.none]
-        if measure.any:
-            terms.append(pl.max_horizontal(document[part] for part in measure.any))
+        terms = [combine(measure, document, SURE)]
         if positive := [*measure.any, *measure.all]:
             terms.append(pl.max_horizontal(column[part] for part in positive))
         found = frame.fill_null(0).select(

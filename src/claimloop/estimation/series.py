@@ -128,6 +128,7 @@ def overall(counts: pl.DataFrame) -> pl.DataFrame:
         share("documents", "_band_low").alias("share_band_low"),
         share("documents", "_band_high").alias("share_band_high"),
         *(unknown.alias(name) for name in ("estimate", "estimate_low", "estimate_high")),
+        pl.lit(None, pl.String).alias("estimate_note"),
         share("passages").alias("passage_share"),
         *COUNTS,
         *TOTALS,

@@ -1,0 +1,258 @@
+"""Auditing one claim or measure. The terminal, label files and the workbench all go through here."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+from math import ceil
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from claimloop.adapters.answers import Entry, Sample
+from claimloop.calibration.consensus import VALUES
+from claimloop.errors import ClaimloopError, suggest
+from claimloop.estimation import sampling
+from claimloop.hashing import fingerprint, text_hash
+from claimloop.state.audits import AUDIT, DRAW, audit_answers, draws, predictions, stored_frame
+from claimloop.state.coding import Question
+from claimloop.state.plan import Plan
+from claimloop.state.texts import Texts
+
+SIZES = (50, 100, 200, 400)
+DEFAULT_SIZE = 200
+_SMALLEST_TOP_UP = 10
+
+Stage = Literal["first", "top-up", "enlargement"]
+
+
+@dataclass(frozen=True)
+class Size:
+    answers: int  # that the draw asks for
+    width: float  # of the overall interval afterwards, as a share of the documents: a guess from the matches
+    suggested: bool
+
+
+@dataclass(frozen=True)
+class Progress:
+    size: int  # the drawn documents that the corpus still has; 0 before a draw
+    answered: int
+    outside: int  # documents that no draw could take
+    settled: int  # documents drawn so far, less those of a draw that the next one would replace
+    next_draw: Stage | None  # None while a draw that has answers is unfinished, and when nothing is left
+
+    @property
+    def complete(self) -> bool:
+        return 0 < self.size == self.answered
+
+
+class Auditing:
+    """Questions are about whole documents, and tell nothing of scores, strata or matches.
+
+    Answering needs current `units`; `sizes` and `draw` need current `matches`. Each call reads the log anew.
+    """
+
+    def __init__(self, plan: Plan, name: str) -> None:
+        self.plan, self.study, self.name = plan, plan.study, name
+        settings = self.study.settings
+        if name not in settings.definitions:
+            hint = suggest(name, settings.definitions)
+            raise ClaimloopError(f"{self.study.file} has no claim or measure '{name}'. {hint}")
+        self.wording = settings.definitions[name]
+        claims = [claim for own, claim in settings.claims.items() if own in settings.claims_in(name)]
+        self.codebook = " ".join(
+            claim.codebook if name in settings.claims else f"“{claim.text}”: {claim.codebook}"
+            for claim in claims
+            if claim.codebook
+        )
+        self.documents = plan.scan("units").select("doc_id").unique().collect()
+        self._draws: list[Entry] | None = None
+
+    def progress(self) -> Progress:
+        answered = {answer.doc_id for answer in self.answers()}
+        waiting = self._sample.filter(
+            ~pl.col("doc_id").is_in(pl.Series(list(answered), dtype=pl.String).implode())
+        )
+        last = self._sample.filter(drawn=len(self._draws or ()))
+        untouched = waiting.height == last.height and answered.isdisjoint(last["doc_id"])
+        frame = self._without_last() if waiting.height and untouched else self._frame
+        stage = self._stage(frame) if untouched or waiting.is_empty() else None
+        return Progress(self._sample.height, len(answered), self._outside, frame["drawn"].count(), stage)
+
+    def sizes(self) -> list[Size]:
+        """The sizes on offer for the next draw. `draw` takes others too."""
+        stage, frame = self._next()
+        taken, offers = frame["drawn"].count(), list(SIZES)
+        usual, room = DEFAULT_SIZE, self._predictions.join(frame, on="doc_id", how="anti").height
+        if stage == "top-up":
+            usual = min(
+                max(ceil(room * taken / frame.height), _SMALLEST_TOP_UP), max(taken, _SMALLEST_TOP_UP)
+            )
+        elif stage == "enlargement":
+            usual, room = taken, frame.height - taken
+            offers = [size - taken for size in SIZES if size >= 2 * taken]
+        found = []
+        for size in sorted({min(size, room) for size in (*offers, usual)}):
+            planned, more = self._design(stage, frame, size)
+            stratum, chance = planned["stratum"].to_numpy(), planned["chance"].to_numpy()
+            sample = np.bincount(stratum, planned["drawn"].is_not_null().to_numpy()).astype(np.int64) + more
+            found.append(
+                Size(size, sampling.expected_width(stratum, chance, sample), size == min(usual, room))
+            )
+        return found
+
+    def draw(self, size: int, coder: str = "") -> None:
+        """Draw `size` more documents, and store them with their frame, strata, order and probabilities.
+
+        A draw that has no answer yet is replaced.
+        """
+        stage, frame = self._next()
+        taken = frame["drawn"].count()
+        if size < 1:
+            raise ClaimloopError(f"An audit needs at least one answer, not {size}.")
+        if stage == "enlargement" and size < min(taken, frame.height - taken):
+            raise ClaimloopError(
+                f"The audit of '{self.name}' is complete at {taken:,} answers. Adding a few at a time until "
+                f"the result pleases would spoil its interval, so choose a size of at least {2 * taken:,}."
+            )
+        planned, more = self._design(stage, frame, size)
+        stratum, free = planned["stratum"].to_numpy(), planned["drawn"].is_null().to_numpy()
+        luck = np.random.default_rng(abs(text_hash(f"{taken} {self.wording}")))
+        picked = sampling.draw(stratum, free, more, luck)
+        weight = np.bincount(stratum) / np.maximum(np.bincount(stratum, ~free) + more, 1)
+        ids, weights = planned["doc_id"].gather(picked), weight[stratum[picked]].tolist()
+        added = BytesIO()
+        planned.slice(frame.height).select("doc_id", "stratum").write_parquet(added)
+        items = tuple((doc_id, None, None, weight) for doc_id, weight in zip(ids, weights, strict=True))
+        sample = Sample(AUDIT, self.wording, "document", items)
+        earlier = [entry for entry in self.study.history(self.name, AUDIT) if entry.purpose == DRAW]
+        entry = self._entry(
+            coder=coder,
+            value=None,
+            purpose=DRAW,
+            sample=sample.id,
+            supersedes=earlier[-1].request_id if taken < self._frame["drawn"].count() else None,
+            # Of two coders who draw at once, only one does.
+            request_id=fingerprint(DRAW, self.name, self.wording, [entry.request_id for entry in earlier]),
+        )
+        self.study.log.append([entry], sample, added.getvalue())
+
+    def questions(self) -> list[Question]:
+        """The whole sample, in the order of asking."""
+        self._refresh()
+        return [Question.about(self._texts, (doc_id, None, None)) for doc_id in self._sample["doc_id"]]
+
+    def next_question(self, taken: Collection[str] = ()) -> Question | None:
+        """The first document that nobody has answered; if possible not one of `taken`, on other screens."""
+        answered = {answer.doc_id for answer in self.answers()}
+        waiting = [doc_id for doc_id in self._sample["doc_id"] if doc_id not in answered]
+        return self.find(min(waiting, key=lambda doc_id: doc_id in taken)) if waiting else None
+
+    def find(self, doc_id: str) -> Question | None:
+        """The question on a document, if it is in the sample."""
+        self._refresh()
+        return Question.about(self._texts, (doc_id, None, None)) if doc_id in self._sample["doc_id"] else None
+
+    def answers(self) -> list[Entry]:
+        """The answers in force on the sample's texts as they are now."""
+        self._refresh()
+        return [answer for answer in audit_answers(self.study, self.name) if self._texts.holds(answer)]
+
+    def record(self, question: Question, values: Mapping[str, str], **details: Any) -> None:
+        """Save each coder's value, at once. `details` are further fields of `Entry`, such as `request_id`."""
+        self.record_all([(question, values)], **details)
+
+    def record_all(self, given: Collection[tuple[Question, Mapping[str, str]]], **details: Any) -> None:
+        self._refresh()
+        drawn, entries = dict(self._sample.select("doc_id", "drawn").iter_rows()), []
+        for question, values in given:
+            if wrong := set(values.values()) - VALUES.keys():
+                raise ClaimloopError(f"An answer is yes, no or unsure, not '{wrong.pop()}'.")
+            if question.doc_id not in drawn or not self._draws:
+                raise ClaimloopError(
+                    f"'{question.doc_id}' is not in the audit of '{self.name}'. Ask for a new question."
+                )
+            about = {
+                "purpose": AUDIT,
+                "doc_id": question.doc_id,
+                "text_hash": text_hash(question.document),
+                "sample": self._draws[drawn[question.doc_id] - 1].sample,
+            }
+            entries += [
+                self._entry(coder=who, value=value, **about, **details) for who, value in values.items()
+            ]
+        self.study.log.append(entries)
+
+    def last_answer(self, coder: str) -> Entry | None:
+        own = (answer for answer in self.answers() if answer.coder == coder)
+        return max(own, key=lambda answer: answer.revision or 0, default=None)
+
+    def undo(self, coder: str, request_id: str) -> Question | None:
+        """Withdraw an answer, once however often this is called, and give its question."""
+        for answer in self.answers():
+            if answer.request_id == request_id and answer.doc_id:
+                undone = {"supersedes": request_id, "request_id": f"undo-{request_id}"}
+                self.study.log.append([self._entry(coder=coder, value=None, purpose=AUDIT, **undone)])
+                return self.find(answer.doc_id)
+        return None
+
+    def _refresh(self) -> None:
+        self.study.entries = self.study.log.entries()
+        if (drawn := draws(self.study, self.name)) != self._draws:
+            self._frame = stored_frame(self.study, drawn)
+            self._sample = self._frame.drop_nulls("drawn").join(self.documents, on="doc_id").sort("order")
+            self._outside = self.documents.join(self._frame, on="doc_id", how="anti").height
+            self._texts = Texts(self.plan, self._sample["doc_id"])
+            self._draws = drawn
+
+    def _without_last(self) -> pl.DataFrame:
+        return stored_frame(self.study, (self._draws or [])[:-1])
+
+    def _stage(self, frame: pl.DataFrame) -> Stage | None:
+        if self.documents.join(frame, on="doc_id", how="anti").height:
+            return "top-up" if frame.height else "first"
+        return "enlargement" if frame["drawn"].null_count() else None
+
+    def _next(self) -> tuple[Stage, pl.DataFrame]:
+        """The kind of the next draw, and the stored frame that it adds to."""
+        progress = self.progress()
+        if progress.next_draw is None:
+            why = "Finish it first" if progress.answered < progress.size else "No document is left to draw"
+            raise ClaimloopError(f"The audit of '{self.name}' has its size of {progress.size:,}. {why}.")
+        return progress.next_draw, self._frame if progress.answered == progress.size else self._without_last()
+
+    @cached_property
+    def _predictions(self) -> pl.DataFrame:
+        if self.plan.stale("matches"):
+            raise ClaimloopError(
+                f"An audit is drawn from the matches. Run `claimloop run {self.study.root}` first."
+            )
+        found = predictions(self.plan, self.name)
+        return found.with_columns(chance=sampling.guess(found["match"].to_numpy(), found["value"].to_numpy()))
+
+    def _design(self, stage: Stage, frame: pl.DataFrame, size: int) -> tuple[pl.DataFrame, np.ndarray]:
+        """The frame after a draw of `size`, and what each stratum gives to that draw.
+
+        A top-up takes new documents only, in strata of their own. An enlargement may also take documents that
+        are absent now, so that their chance is the same should they come back.
+        """
+        old = frame.join(self._predictions, on="doc_id", how="left", maintain_order="left").with_columns(
+            pl.col("match").fill_null(False), pl.col("chance").fill_null(strategy="mean")
+        )
+        source, skipped = old, 0
+        if stage != "enlargement":
+            new = self._predictions.join(frame, on="doc_id", how="anti", maintain_order="left")
+            skipped = old["stratum"].n_unique()
+            strata = sampling.stratify(new["match"].to_numpy(), new["value"].to_numpy(), size)
+            source = new.with_columns(stratum=strata + skipped, drawn=pl.lit(None, pl.Int64))
+        stratum = source["stratum"].to_numpy() - skipped
+        taken = np.bincount(stratum, source["drawn"].is_not_null().to_numpy()).astype(np.int64)
+        more = sampling.allocate(
+            stratum, source["match"].to_numpy(), source["chance"].to_numpy(), size, taken
+        )
+        planned = old if stage == "enlargement" else pl.concat([old, source], how="diagonal")
+        return planned.with_columns(pl.col("chance").fill_null(0.5)), np.pad(more, (skipped, 0))
+
+    def _entry(self, **fields: Any) -> Entry:
+        return Entry(task=AUDIT, subject=self.name, wording=self.wording, codebook=self.codebook, **fields)
