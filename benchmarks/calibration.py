@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from calibration_data import SUBSET, Case, load_cases
+from calibration_data import Case, load_cases
 from calibration_recipes import BUDGETS, RECIPES, Outcome
 
 from claimloop.adapters.cache import Cache
@@ -43,10 +43,11 @@ def run(case: Case, seeds: int) -> Iterator[dict[str, Any]]:
     for seed in range(seeds):
         trial = case.draw(seed)
         for name, recipe in RECIPES.items():
-            if name == "paper's recipe" and trial.bart is None:
-                continue
             for coder, answers in trial.coders.items():
-                for budget, outcome in zip(BUDGETS, recipe(trial, answers), strict=True):
+                if coder not in ("gold", "noisy") and name not in ("bisection", "learned"):
+                    continue
+                budgets = BUDGETS if coder in ("gold", "noisy", "coin") else BUDGETS[:1]
+                for budget, outcome in zip(budgets, recipe(trial, answers), strict=False):
                     where = {"recipe": name, "budget": budget, "coder": coder}
                     yield about | where | measure(outcome, trial.coders["gold"])
 
@@ -102,11 +103,9 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, required=True, help="a file that keeps the models' outputs")
     parser.add_argument("--seeds", type=int, default=20)
     arguments = parser.parse_args()
-    for subset, title in ((True, f"Up to {SUBSET:,} documents of each study"), (False, "Whole studies")):
-        cases = load_cases(arguments.labelled, Cache(arguments.cache), subset)
-        rows = [row for case in cases for row in run(case, arguments.seeds)]
-        print(f"\n## {title}\n")
-        report(pl.DataFrame(rows, infer_schema_length=None))
+    cases = load_cases(arguments.labelled, Cache(arguments.cache))
+    rows = [row for case in cases for row in run(case, arguments.seeds)]
+    report(pl.DataFrame(rows, infer_schema_length=None))
 
 
 if __name__ == "__main__":

@@ -24,12 +24,16 @@ class Outcome:
 
 
 def ours(method: Method, trial: Trial, coder: Mask) -> Iterator[Outcome]:
+    """As `claimloop calibrate` asks: up to the budget, unless the claim is calibrated and settled before."""
     pool, askable = trial.pool, np.ones(len(coder), dtype=bool)
     answers: Answers = {}
+    found = fit(method, pool, answers)
     for budget in BUDGETS:
-        while len(answers) < budget and (item := next_question(method, pool, answers, askable)) is not None:
+        while len(answers) < budget and not (found.settled and found.state == "calibrated"):
+            item = next_question(method, pool, answers, askable)
+            assert item is not None
             answers[item] = bool(coder[item])
-        found = fit(method, pool, answers)
+            found = fit(method, pool, answers)
         rule = found.rule
         values = pool.units.item_max(rule.values(pool.units))
         band = int((values >= rule.threshold_high).sum()), int((values >= rule.threshold_low).sum())
@@ -56,7 +60,6 @@ def embeddings_alone(trial: Trial, coder: Mask) -> Iterator[Outcome]:
 
 def paper(trial: Trial, coder: Mask) -> Iterator[Outcome]:
     """BART's scores, searched as the authors' code does it: on a grid of 0.01, with its early stops."""
-    assert trial.bart is not None
     scores, grid, belief = trial.bart, np.arange(100) / 100, np.full(100, 0.01)
     asked: list[int] = []
     for budget in BUDGETS:
@@ -72,7 +75,9 @@ def paper(trial: Trial, coder: Mask) -> Iterator[Outcome]:
             wanted = 0.7 if coder[item] else 0.3
             belief = belief * np.where(below, wanted / mass, (1 - wanted) / (1 - mass))
             asked.append(item)
-        yield Outcome(list(asked), scores >= median, (int((scores >= high).sum()), int((scores >= low).sum())))
+        yield Outcome(
+            list(asked), scores >= median, (int((scores >= high).sum()), int((scores >= low).sum()))
+        )
 
 
 RECIPES: dict[str, Callable[[Trial, Mask], Iterator[Outcome]]] = {

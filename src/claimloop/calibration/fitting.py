@@ -8,6 +8,7 @@ import numpy as np
 from claimloop.calibration import bisection, checks, learned, questions
 from claimloop.calibration.checks import Check
 from claimloop.calibration.estimate import Estimate
+from claimloop.calibration.evidence import ODDS, ODDS_IN_A_LANGUAGE, Evidence, control_is_due, controls
 from claimloop.calibration.pool import Answers, Mask, Pool, decided
 from claimloop.calibration.rule import Rule, probability
 from claimloop.settings import Method
@@ -16,6 +17,7 @@ State = Literal["uncalibrated", "calibrated", "flagged", "failed"]
 
 MIN_ANSWERS = 10
 SHORTLIST = 8
+SETTLED_BAND = 0.25  # of the matches
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def estimate(method: Method, pool: Pool, answers: Answers) -> Estimate:
 
 
 def fit(method: Method, pool: Pool, answers: Answers) -> Calibration:
-    items, yes = decided(answers)
+    items, _ = decided(answers)
     if not pool.weight.any():
         return Calibration(Rule(method), "uncalibrated", [], False, max(MIN_ANSWERS - len(items), 1), 0, 0, 0)
     needed = max(MIN_ANSWERS - len(items), 0)
@@ -48,18 +50,28 @@ def fit(method: Method, pool: Pool, answers: Answers) -> Calibration:
     found = estimate(method, pool, answers)
     low, middle, high = probability(found.band).tolist()
     most, share, least = (float(np.average(found.log_odds >= cut, weights=pool.weight)) for cut in found.band)
-    distance = found.log_odds[items] - found.band[1]
-    results = [
-        checks.confirmed_matches(distance, yes),
-        checks.weighted_accuracy(distance, yes),
-        checks.band_width(least, most),
-    ]
+    results = _checks(method, pool, answers, found, checks.band_width(least, share, most))
     verdicts = {check.verdict for check in results}
     state: State = "failed" if "failed" in verdicts else "flagged" if "flagged" in verdicts else "calibrated"
-    settled = most - least <= 0.25 * share
+    settled = most - least <= SETTLED_BAND * share
     return Calibration(
         Rule(method, middle, low, high, found.model), state, results, settled, 0, share, least, most
     )
+
+
+def _checks(method: Method, pool: Pool, answers: Answers, found: Estimate, band: Check) -> list[Check]:
+    items, yes = decided(answers)
+    beyond, gains = found.log_odds - found.band[1], Evidence.of(pool, answers).gains
+    distance = beyond[items]
+    results = [checks.confirmed_matches(distance, yes), checks.confirmed_others(distance, yes)]
+    if method == "bisection":
+        results.append(checks.weighted_accuracy(distance, yes))
+    results += [checks.better_than_chance(gains), band]
+    for language in questions.main_languages(pool):
+        own = pool.language == language
+        asked, has_matches = own[items], bool((beyond[own] >= 0).any())
+        results += checks.in_language(language, distance[asked], yes[asked], gains[asked], has_matches)
+    return results
 
 
 def next_question(method: Method, pool: Pool, answers: Answers, askable: Mask) -> int | None:
@@ -69,6 +81,13 @@ def next_question(method: Method, pool: Pool, answers: Answers, askable: Mask) -
         return None
     if not pool.weight.any():
         pool = replace(pool, weight=askable.astype(np.float64))
-    candidates = questions.in_due_language(pool, answers, candidates)
+    evidence, number = Evidence.of(pool, answers), len(answers) + 1
+    control = control_is_due(number, evidence.gains, ODDS)
+    if language := questions.due_language(pool, answers, candidates):
+        own = pool.language == language
+        candidates = candidates[own[candidates]]
+        control |= control_is_due(number, evidence.gains[own[decided(answers)[0]]], ODDS_IN_A_LANGUAGE)
+    if control:
+        candidates = controls(pool, evidence, candidates)
     shortlist = learned.shortlist if method == "learned" else bisection.shortlist
     return questions.in_due_period(pool, answers, shortlist(pool, answers, candidates, SHORTLIST))

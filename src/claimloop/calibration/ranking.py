@@ -1,4 +1,4 @@
-"""Between a cut and the share of the corpus that lies above it."""
+"""From a cut to the share of the corpus that lies above it."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,10 +23,3 @@ class Ranking:
     def share(self, cut: ArrayLike) -> Floats:
         """The share at or above each cut."""
         return 1 - self.below[np.searchsorted(self.levels, np.asarray(cut))]
-
-    def cut(self, share: ArrayLike) -> Floats:
-        """For values in log-odds, the cuts that come nearest to these shares. None falls on a value."""
-        cuts = np.concatenate(
-            [self.levels[:1] - 1, (self.levels[:-1] + self.levels[1:]) / 2, self.levels[-1:] + 1]
-        )
-        return cuts[np.searchsorted(self.midranks, 1 - np.asarray(share))]

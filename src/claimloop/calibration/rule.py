@@ -5,46 +5,56 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claimloop.calibration.pool import Floats, Units
 from claimloop.settings import Level, Method
+
+BEND = 0.75
 
 
 def probability(log_odds: Floats) -> Floats:
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
-def describe(units: Units, spread: Floats) -> Floats:
-    """A row for each item: its best and its mean spread score, its mean cosine and its mean embedding."""
-    return np.column_stack(
-        [
-            units.item_max(spread),
-            units.item_mean(spread),
-            units.item_mean(units.cosine),
-            units.item_mean(units.embedding),
-        ]
-    )
+def height(logit: NDArray[np.floating], bottom: float, span: float) -> Floats:
+    """The logit from 0 at `bottom` to 1 at `bottom + span`, stretched at the crowded low end."""
+    place = (logit.astype(np.float64) - bottom) / span
+    return np.sign(place) * np.abs(place) ** BEND
+
+
+def item_height(units: Units, heights: Floats) -> Floats:
+    """Halfway between the best unit and the mean, so that length alone does not make a match."""
+    return (units.item_max(heights) + units.item_mean(heights)) / 2
 
 
 @dataclass(frozen=True)
 class Linear:
-    """Log-odds that are linear in what `describe` says of an item."""
+    """Log-odds that are linear in an item's height, its mean cosine and its mean embedding.
+
+    They never fall as a unit's logit rises. Below the logit `floor` they are at most `ceiling`, which lies
+    under the band: there no embedding makes a match.
+    """
 
     level: Level
-    logits: tuple[float, ...]  # with `spread`, the knots of an increasing map of the NLI logit
-    spread: tuple[float, ...]
+    bottom: float
+    span: float
     intercept: float
-    slopes: tuple[float, ...]
+    height_slope: float
+    cosine_slope: float
+    embedding_slopes: tuple[float, ...]
+    floor: float
+    ceiling: float
 
     def log_odds(self, units: Units) -> Floats:
-        spread = np.interp(units.logit, self.logits, self.spread)
-        slopes = np.array(self.slopes)
-        own = spread * slopes[:2].sum() + units.cosine * slopes[2] + units.embedding @ slopes[3:]
-        if self.level == "passage":
-            return self.intercept + own
-        # The best unit carries its document's log-odds, and the others keep their distance from it.
-        document = describe(units, spread) @ slopes
-        return self.intercept + document[units.item] + (own - units.item_max(own)[units.item])
+        heights = height(units.logit, self.bottom, self.span)
+        lift = self.cosine_slope * units.cosine + units.embedding @ np.array(self.embedding_slopes)
+        if self.level == "document":
+            # The best unit carries its document's log-odds, and the others keep their distance from it.
+            heights = heights + (item_height(units, heights) - units.item_max(heights))[units.item]
+            lift = units.item_mean(lift)[units.item]
+        log_odds = self.intercept + self.height_slope * heights + lift
+        return np.where(units.logit < self.floor, np.minimum(log_odds, self.ceiling), log_odds)
 
 
 @dataclass(frozen=True)
@@ -75,6 +85,5 @@ class Rule:
     def from_json(cls, text: str) -> Self:
         fields = json.loads(text)
         if model := fields["model"]:
-            model.update({key: tuple(value) for key, value in model.items() if isinstance(value, list)})
-            fields["model"] = Linear(**model)
+            fields["model"] = Linear(**model | {"embedding_slopes": tuple(model["embedding_slopes"])})
         return cls(**fields)
