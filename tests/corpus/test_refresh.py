@@ -91,7 +91,7 @@ def test_many_exclusions_are_the_first_note_and_strays_are_pointed_out(save, con
     assert first.endswith("a.csv, row 8: Vague\n  a.csv, row 9: Vaguer")
     assert "a.csv, row 8\n" in capsys.readouterr().err
     assert any("1970-01-01" in note for note in notes)
-    assert any("could not be read" in note for note in notes)
+    assert any("garbled" in note for note in notes)
 
 
 def test_near_copies_across_months_are_counted_once_on_request(save, configure, query):

@@ -111,6 +111,10 @@ def test_the_first_quoted_comma_may_come_late(save, read):
     assert rows.select("row", "text").row(-1) == (30_002, "one, two")
 
 
+def test_the_first_accent_may_come_after_megabytes(save, read):
+    assert read(save("a.csv", "text\n", f"{'plain ' * 1000}\n" * 1000, "café\n"))["text"][-1] == "café"
+
+
 def test_a_single_column_is_never_cut(save, read):
     rows = read(save("a.csv", "text\nfirst; second\nthird, fourth\nfifth\n"))
     assert rows["text"].to_list() == ["first; second", "third, fourth", "fifth"]
@@ -259,6 +263,16 @@ def test_authors_join_on_their_key_and_never_multiply_documents(save):
     assert joined["party"].to_list() == ["Green", None, None]
     with pytest.raises(ClaimloopError, match="different things about key '7', in rows 2, 3"):
         read_authors(save("b.csv", "key,party\n7,Green\n7,Red\n"), "key")
+
+
+def test_an_accent_is_one_name_however_it_is_spelled(save, read):
+    rows = read(
+        save("a.csv", "text,author,state\na,zoë,Québec\nb,zoe\u0308,Que\u0301bec\n"),
+        author="author",
+        keep=["state"],
+    )
+    joined = join_authors(rows, read_authors(save("b.csv", "key,party\nzoe\u0308,Ve\u0301rt\n"), "key"))
+    assert joined.select("author", "state", "party").rows() == [("zoë", "Québec", "Vért")] * 2
 
 
 def test_a_side_table_with_a_broken_row_is_refused(save):

@@ -6,13 +6,18 @@ import polars as pl
 
 from claimloop.errors import ClaimloopError
 
-_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "<NA>"]
+_MISSING = ["NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "<NA>"]
 _SPREADSHEET_DIGITS = 15
 
 
+def tidy(cells: pl.Series) -> pl.Series:
+    """Cells without their padding, null if blank, and with an accent always spelled as part of its letter."""
+    return cells.str.strip_chars().str.normalize("NFC").replace("", None)
+
+
 def present(cells: pl.Series) -> pl.Series:
-    """Cells without their padding, and null where R, pandas or a spreadsheet wrote that there is no value."""
-    return cells.str.strip_chars().replace(_MISSING, None)
+    """Tidy cells, null also where R, pandas or a spreadsheet wrote that there is no value."""
+    return tidy(cells).replace(_MISSING, None)
 
 
 def read_ids(cells: pl.Series, path: Path) -> pl.Series:

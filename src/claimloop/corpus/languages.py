@@ -57,13 +57,13 @@ def _verdicts(texts: list[str]) -> list[str]:
     shares = _shares(texts)
     second, most = np.sort(shares, axis=1)[:, -2:].T
     verdicts = np.array(codes, dtype=object)[shares.argmax(axis=1)]
-    # English shares its evidence with creoles, which are never a verdict, so it is clear without a rival.
-    is_clear = (most >= _CLEAR) | ((verdicts == "en") & (most >= _LIKELY) & (most >= 10 * second))
+    # English shares its evidence with creoles, which are never a verdict. It is in doubt only beside a rival.
+    is_clear = (most >= _CLEAR) | ((verdicts == "en") & (most >= _LIKELY) & (second < _PLAUSIBLE))
     if len(doubtful := np.flatnonzero(~is_clear)):
         lowered = [texts[index].lower() for index in doubtful]
         for index, text, support in zip(doubtful, lowered, _shares(lowered), strict=True):
             plausible = [codes[place] for place in np.flatnonzero(support >= _PLAUSIBLE)]
-            code = _careful_verdict(text) if plausible else None
+            code = _careful_verdict(text) if set(plausible) - {"en"} else None
             verdicts[index] = code if code in plausible else UNDETERMINED
     return list(verdicts)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from claimloop.corpus.formats import no_column, read_records
-from claimloop.corpus.ids import present, read_ids
+from claimloop.corpus.ids import present, read_ids, tidy
 from claimloop.corpus.names import free_names
 from claimloop.corpus.records import ROLES, Records
 from claimloop.corpus.source import Source
@@ -148,10 +148,7 @@ def _batches(
             retweet=text.str.contains(r"(?i)^\s*RT:?\s*@\w") | posts.get_column("retweet", default=False),
             reason=pl.coalesce(records.reasons, reason),
         )
-        kept = [
-            _column(records, column).str.strip_chars().replace("", None).alias(title)
-            for column, title in kept_columns(corpus).items()
-        ]
+        kept = [tidy(_column(records, column)).alias(title) for column, title in kept_columns(corpus).items()]
         origin = {"file": posts.get_column("file", default=pl.lit(name)), "own_id": pl.lit("id" in own)}
         yield Batch(rows.hstack(kept).with_columns(**origin), records)
 

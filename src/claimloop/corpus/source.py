@@ -59,8 +59,8 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        guess = chardet.detect(self.head or b" ", max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)
-        return guess["encoding"] or "utf-8"
+        guess = chardet.detect(self.head, max_bytes=_HEAD_BYTES, include_encodings=["ascii", *_ENCODINGS])
+        return (guess["encoding"] or "utf-8").replace("ascii", "utf-8")
 
     @cached_property
     def start(self) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from claimloop.corpus.formats import no_column, read_records
-from claimloop.corpus.ids import read_ids
+from claimloop.corpus.ids import read_ids, tidy
 from claimloop.corpus.records import MALFORMED
 from claimloop.corpus.source import Source
 from claimloop.errors import ClaimloopError
@@ -26,7 +26,7 @@ def read_cells(
             raise no_column(path, lacking[0], records.columns)
         frames.append(pl.DataFrame({**records.cells.to_dict(), "": records.rows}))
     cells = pl.concat(frames, how="diagonal")
-    return cells[""], cells.drop("").select(pl.all().str.strip_chars().replace("", None))
+    return cells[""], pl.DataFrame([tidy(column) for column in cells.drop("")])
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pl.DataFrame:

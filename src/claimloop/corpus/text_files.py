@@ -69,7 +69,7 @@ def document_id(name: str, patterns: Sequence[str]) -> str:
 def sheet_rows(sheet: Path, ids: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     """Each listed file's row. The column that names most of the files is taken as the key."""
     spellings = [
-        (spelling.casefold(), name)
+        (fold(spelling), name)
         for name, key in ids.items()
         for path in [PurePosixPath(name)]
         for spelling in {
@@ -85,7 +85,7 @@ def sheet_rows(sheet: Path, ids: Mapping[str, str]) -> dict[str, dict[str, Any]]
     by_spelling = {spelling: name for spelling, name in spellings if uses[spelling] == 1}
     _, cells = read_cells(sheet, [], ["file", "filename", "id"], others=True)
     matched = {
-        title: [by_spelling.get((cell or "").replace("\\", "/").casefold()) for cell in cells[title]]
+        title: [by_spelling.get(fold((cell or "").replace("\\", "/"))) for cell in cells[title]]
         for title in cells.columns
     }
     key = max(matched, key=lambda title: len(set(filter(None, matched[title]))), default="")

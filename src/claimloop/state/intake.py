@@ -9,6 +9,8 @@ from claimloop.adapters.shards import WHOLE
 from claimloop.state.plan import Plan
 
 EXAMPLES = 3
+# What stands in for bytes that fit no letter, and UTF-8 that some program took for Windows-1252.
+_GARBLED = "\ufffd|â€|Ã[\u00a1-\u00bf]"
 
 # For each reason: from what share of the rows it is worth a warning, and what to check.
 _ADVICE = {
@@ -38,7 +40,7 @@ def tally(notes: dict[str, Any], rows: pl.DataFrame) -> None:
         examples += those.drop("reason").unique(maintain_order=True).head(EXAMPLES - len(examples)).rows()
     kept = rows.filter(pl.col("reason").is_null())
     notes["near_copies"] += kept["copy_of"].count()
-    notes["garbled"] += kept["text"].str.contains("\ufffd", literal=True).sum()
+    notes["garbled"] += kept["text"].str.contains(_GARBLED).sum()
 
 
 def empty_tally() -> dict[str, Any]:
@@ -87,8 +89,8 @@ def reading_notes(plan: Plan) -> list[str]:
         )
     if garbled := sum(stamp.notes["garbled"] for stamp in stamps):
         notes.append(
-            f"{garbled:,} documents hold a character that could not be read, shown as \ufffd. "
-            "If it stands for letters, save the file as UTF-8."
+            f"{garbled:,} documents hold garbled characters, such as \ufffd or Ã©. "
+            "If your editor shows the file without them, save it again as UTF-8."
         )
     return notes
 

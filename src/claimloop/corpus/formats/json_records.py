@@ -1,6 +1,5 @@
 """JSON Lines, a JSON array, or an object that wraps one. The records may be those of a known platform."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -45,7 +44,8 @@ def read(source: Source, names: Sequence[str], others: bool) -> Iterator[Records
 
 def _is_in_lines(source: Source) -> bool:
     """In an indented document, no whole object starts in the first column of a line."""
-    start = list(islice(filter(str.strip, io.StringIO(source.start, newline="")), 3))
+    lines = (found[0] for found in re.finditer(r"[^\r\n]+", source.start))
+    start = list(islice(filter(str.strip, lines), 3))
     if not start or start[0].lstrip().startswith("[") or start[0].strip() == "{":
         return False
     whole = (line for line in start if line.startswith("{") and line.rstrip().endswith("}"))
