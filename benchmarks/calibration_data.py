@@ -53,7 +53,7 @@ class Case:
         return Trial(pool, coders, bart, random.permutation(size))
 
 
-def load_cases(labelled: Path, store: Cache) -> Iterator[Case]:
+def load_cases(labelled: Path, store: Cache, with_bart: bool = True) -> Iterator[Case]:
     """Every claim of every study."""
     for folder in sorted(path.parent for path in labelled.glob("*/study.toml")):
         settings = parse_settings((folder / "study.toml").read_text(encoding="utf-8"), str(folder))
@@ -70,4 +70,5 @@ def load_cases(labelled: Path, store: Cache) -> Iterator[Case]:
             cosine = embedding @ embedder.vectors([wording])[0]
             units = Units(scorer.logits(texts, wording), cosine, embedding, item)
             yes = ids.is_in(gold.filter(pl.col("claim") == claim)["id"].to_list()).to_numpy()
-            yield Case(claim, units, yes, bart_log_odds(texts, wording, units, yes, store))
+            bart = bart_log_odds(texts, wording, units, yes, store) if with_bart else np.zeros(len(yes))
+            yield Case(claim, units, yes, bart)
