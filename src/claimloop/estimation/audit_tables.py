@@ -9,7 +9,7 @@ import polars as pl
 
 from claimloop.calibration.pool import Mask
 from claimloop.estimation.audit_schemas import TABLES
-from claimloop.estimation.error_rates import compare_errors
+from claimloop.estimation.error_rates import compare_errors, oversampling
 from claimloop.estimation.facets import Facet, facets
 from claimloop.estimation.intervals import Domain, Interval, accuracy, corrected, difference, share
 
@@ -128,15 +128,6 @@ class _Audit:
     def domain(self, inside: Mask) -> Domain:
         return Domain.of(self.stratum, inside, self.drawn, self.answers)
 
-    def oversampling(self) -> np.ndarray:
-        """For each drawn document, how much likelier its draw was to take a match than another document."""
-        cells = 2 * self.cohort + self.match
-        size = 2 * self.cohort.max() + 2
-        rate = (np.bincount(cells[self.drawn], minlength=size) + 0.5) / (
-            np.bincount(cells, minlength=size) + 0.5
-        )
-        return (rate[1::2] / rate[::2])[self.cohort[self.drawn]]
-
 
 def _estimates(audit: _Audit, splits: list[Facet]) -> Rows:
     everything = Facet("all", "all", ["all"], np.zeros(audit.place.max() + 1, np.int64))
@@ -162,11 +153,11 @@ def _estimates(audit: _Audit, splits: list[Facet]) -> Rows:
 
 
 def _error_tests(audit: _Audit, splits: list[Facet]) -> Rows:
-    match, oversampling = audit.match[audit.drawn], audit.oversampling()
+    match, favour = audit.match[audit.drawn], oversampling(audit.cohort, audit.match, audit.drawn)
     for facet in splits:
         level = facet.level[audit.place[audit.drawn]]
         used = (level >= 0) & ~np.isnan(audit.answers)
-        test = compare_errors(level[used], audit.answers[used] == 1, match[used], oversampling[used])
+        test = compare_errors(level[used], audit.answers[used] == 1, match[used], favour[used])
         row = {
             "kind": "language" if facet.name == "language" else facet.kind,
             "facet": facet.name,

@@ -18,26 +18,31 @@ class ErrorTest:
     false_matches: float
 
 
-def compare_errors(level: Indices, yes: Mask, match: Mask, oversampling: Floats) -> ErrorTest:
+def oversampling(cohort: Indices, match: Mask, drawn: Indices) -> Floats:
+    """For each drawn document, how much likelier a match was to be drawn than the rest of its cohort."""
+    cells, size = 2 * cohort + match, 2 * cohort.max() + 2
+    rate = (np.bincount(cells[drawn], minlength=size) + 0.5) / (np.bincount(cells, minlength=size) + 0.5)
+    return (rate[1::2] / rate[::2])[cohort[drawn]]
+
+
+def compare_errors(level: Indices, yes: Mask, match: Mask, favour: Floats) -> ErrorTest:
     """A permutation test of whether, given the answer, the rule's values are distributed alike in all levels.
 
     Within one draw a document's chance depends on its value alone. So among the yes answers, and among the no
     answers, matches can be shuffled between levels without weights. A top-up may favour its matches more or
-    less than the first draw did: `oversampling` is that factor, and the shuffle follows it (Pareto sampling).
+    less than the first did: `favour` is its `oversampling`, which the shuffle follows (Pareto sampling).
     """
     random = np.random.default_rng(0)
-    misses, false_matches = (
-        _chi_squares(level[own], match[own], oversampling[own], random) for own in (yes, ~yes)
-    )
+    misses, false_matches = (_chi_squares(level[own], match[own], favour[own], random) for own in (yes, ~yes))
     return ErrorTest(_p_value(misses + false_matches), _p_value(misses), _p_value(false_matches))
 
 
-def _chi_squares(level: Indices, match: Mask, oversampling: Floats, random: np.random.Generator) -> Floats:
+def _chi_squares(level: Indices, match: Mask, favour: Floats, random: np.random.Generator) -> Floats:
     """The sample's statistic, followed by that of each shuffle."""
     levels = np.unique(level)
     if len(levels) < 2 or match.all() or not match.any():
         return np.zeros(1 + _SHUFFLES)
-    luck = random.logistic(size=(_SHUFFLES, len(level))) + np.log(oversampling)
+    luck = random.logistic(size=(_SHUFFLES, len(level))) + np.log(favour)
     shuffled = luck >= np.partition(luck, -match.sum(), axis=1)[:, [-match.sum()]]
     counts = np.vstack([match, shuffled]).astype(np.float64) @ (level[:, None] == levels)
     return ((counts - counts.mean(axis=0)) ** 2 / np.maximum(counts.var(axis=0), 1e-9)).sum(axis=1)

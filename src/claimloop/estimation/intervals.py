@@ -120,6 +120,10 @@ def _upper(domain: Domain, yes: Indices) -> tuple[Floats, Floats]:
     exact = variance < _TINY**2
     size = np.where(exact, 1, size)
     limit = np.maximum(betaincinv(centre * size, (1 - centre) * size, _LEVEL), centre)
+    documents = domain.documents.sum(axis=-1)
+    limit = _over(
+        np.ceil(limit * documents - 1e-6), documents
+    )  # whole documents: it matters in a near census
     unasked = total[..., 0] == 0
     return np.where(unasked, 1, mean[..., 0]), np.where(unasked, 1, np.where(exact, mean[..., 0], limit))
 

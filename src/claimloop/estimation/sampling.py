@@ -14,8 +14,8 @@ _SAMPLE_PER_STRATUM = 8
 _RAREST = 0.02
 # Each stratum's part of the sample is at least this much of its part of the frame. That bounds what a useless
 # model costs, and the weight of the low stratum, which decides the width for a rare claim.
-_FLOOR = 0.75
-_FOR_MATCHES = 0.15
+_FLOOR = 0.83
+_FOR_MATCHES = 0.12
 _REHEARSALS = 300
 
 

@@ -198,7 +198,7 @@ class Auditing:
         return None
 
     def _refresh(self) -> None:
-        self.study.entries = self.study.log.entries()
+        self.study.catch_up()
         if (drawn := draws(self.study, self.name)) != self._draws:
             self._frame = stored_frame(self.study, drawn)
             self._sample = self._frame.drop_nulls("drawn").join(self.documents, on="doc_id").sort("order")
