@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from claimloop.api.daemon import dagster
     from claimloop.api.demonstrating import demo
     from claimloop.api.evaluating import evaluate
+    from claimloop.api.exporting import export, rebuild
     from claimloop.api.finetuning import finetune
     from claimloop.api.running import run, update
     from claimloop.api.starting import init
@@ -25,11 +26,13 @@ __all__ = [
     "dagster",
     "demo",
     "evaluate",
+    "export",
     "finetune",
     "init",
     "merge",
     "open_workbench",
     "packet",
+    "rebuild",
     "run",
     "status",
     "update",
@@ -42,8 +45,10 @@ _MODULES = {
     "dagster": "daemon",
     "demo": "demonstrating",
     "evaluate": "evaluating",
+    "export": "exporting",
     "finetune": "finetuning",
     "init": "starting",
+    "rebuild": "exporting",
     "run": "running",
     "status": "summary",
     "update": "running",

@@ -1,4 +1,4 @@
-"""The report and the figures in a results folder. A figure is drawn again only when its data or words change."""
+"""The report and the figures in a results folder. A figure is drawn again only when it would change."""
 
 import json
 from base64 import b64encode

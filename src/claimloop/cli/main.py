@@ -68,7 +68,7 @@ def open_workbench(
     port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 8765,
     share: Annotated[
         str | None,
-        typer.Option(metavar="ADDRESS", help="Listen on this address, such as 0.0.0.0, with an access token."),
+        typer.Option(metavar="ADDRESS", help="Listen there, with an access token; 0.0.0.0 is everywhere."),
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
 ) -> None:
@@ -132,7 +132,7 @@ def packet(
     study: StudyFolder,
     coder: Annotated[str, typer.Option(metavar="NAME", help="Who will answer it.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .html file to write.")],
-    claim: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this; may be repeated.")] = None,
+    claim: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this claim.")] = None,
     size: Annotated[int | None, typer.Option(metavar="N", help="Questions on each claim.")] = None,
 ) -> None:
     """Write a page of questions for a coder on another laptop."""
@@ -152,6 +152,37 @@ def merge(study: StudyFolder, files: Annotated[list[Path], typer.Argument(metava
 def evaluate(study: StudyFolder, labels: Annotated[Path, typer.Option(metavar="FILE", help=_LABELS)]) -> None:
     """Give precision, recall and F1 against labels, leaving out what was asked."""
     display.show_evaluations(claimloop.evaluate(study, labels))
+
+
+@app.command()
+def export(
+    study: StudyFolder,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Instead of results/bundle.zip.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A column to carry as it is; may be repeated.")
+    ] = None,
+) -> None:
+    """Write the replication bundle, without texts, links, ids or handles."""
+    done = claimloop.export(study, out, columns=column or ())
+    display.say(f"Wrote {done.bundle}. `claimloop rebuild BUNDLE` recomputes the results from it.")
+    if done.hidden:
+        display.say(f"Groups of {', '.join(done.hidden)} have pseudonyms; --column NAME shows their values.")
+    display.say(f"Keep {done.key} to yourself: it is the key to the pseudonyms.", "yellow")
+
+
+@app.command()
+def rebuild(
+    bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="The zip file, or its unpacked folder.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Instead of a folder beside it.")] = None,
+) -> None:
+    """Recompute a bundle's tables, report and figures, without a model or the texts."""
+    done = claimloop.rebuild(bundle, out)
+    display.say(f"Rebuilt in {done.folder}. {len(done.same)} tables equal the study's own.")
+    if done.different:
+        raise claimloop.ClaimloopError(
+            f"These tables differ from the study's own: {', '.join(done.different)}. The bundle was changed, "
+            f"or it needs the claimloop that made it ({done.made_with})."
+        )
 
 
 @app.command()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from claimloop.estimation.calendar import period_of
-from claimloop.estimation.series import FIGURES, Tally, over_time
+from claimloop.estimation.series import FIGURES, Tally, over_time, overall
 from claimloop.settings import Period
 
 OTHER, MISSING = "(other)", "(missing)"
@@ -57,6 +57,14 @@ def series(counted: Counted) -> pl.DataFrame:
     tally = Tally.of(counted.grades, counted.documents, ["day"]).with_keys(period_of(counted.period))
     counts = tally.count(counted.claims, counted.calendars[counted.period], ["period"], counted.has_authors)
     return over_time(counts, counted.sampled)
+
+
+def prevalence(counted: Counted) -> pl.DataFrame:
+    """Each claim's share of all documents, undated ones included, before any audit."""
+    everything = pl.DataFrame({"partial": [counted.partial]})
+    documents = counted.documents.with_columns(partial=counted.partial)
+    tally = Tally.of(counted.grades, documents, ["partial"])
+    return overall(tally.count(counted.team, everything, ["partial"], counted.has_authors))
 
 
 def breakdowns(counted: Counted) -> pl.DataFrame:

@@ -80,20 +80,8 @@ def _over_authors(cells: pl.LazyFrame, keys: Sequence[str], authors: dict[str, s
     )
 
 
-def count(
-    grades: pl.LazyFrame,
-    documents: pl.LazyFrame,
-    claims: pl.DataFrame,
-    groups: pl.DataFrame,
-    has_authors: bool,
-) -> pl.DataFrame:
-    """`Tally.count` by a single key: the first column of `groups`, which `documents` has too."""
-    keys = groups.columns[:1]
-    return Tally.of(grades, documents, keys).count(claims, groups, keys, has_authors)
-
-
 def over_time(counts: pl.DataFrame, sampled: bool, keys: Sequence[str] = ()) -> pl.DataFrame:
-    """Finish `count` over a calendar: no count where nothing was counted, and `partial` unless all was."""
+    """Finish `Tally.count` over a calendar: no count where nothing was counted, and `partial` unless all was."""
     counted = pl.col("coverage").is_in(["complete", "partial"])
     not_run = pl.col("coverage") == "not run"
     counts = counts.with_columns(
@@ -114,7 +102,7 @@ def leading_unit(total_documents: int, total_passages: int) -> str:
 
 
 def overall(counts: pl.DataFrame) -> pl.DataFrame:
-    """Finish `count` over a single group. The corrected estimate stays empty until there is an audit."""
+    """Finish `Tally.count` over a single group. The corrected estimate stays empty until there is an audit."""
 
     def share(unit: str, cut: str = "") -> pl.Expr:
         total = pl.col(f"total_{unit}")

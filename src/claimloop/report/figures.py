@@ -1,4 +1,4 @@
-"""A chart as PNG, SVG and PDF, at a journal's page width. Lines differ in dash and marker as well as colour."""
+"""A chart as PNG, SVG and PDF, at a journal's page width."""
 
 import re
 import textwrap

@@ -1,0 +1,93 @@
+"""The replication bundle, and the results rebuilt from one."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from claimloop.adapters.bundles import Bundle, open_bundle, write_bundle
+from claimloop.adapters.database import publish
+from claimloop.adapters.files import write_text
+from claimloop.adapters.outputs import write_outputs
+from claimloop.api.running import ready_for, update
+from claimloop.errors import ClaimloopError
+from claimloop.estimation.rebuilding import REBUILT, is_same, rebuild_agreement, rebuild_tables
+from claimloop.report.results import CAUTIONS, Results
+from claimloop.settings import Settings
+from claimloop.state.bundling import Packing
+from claimloop.state.plan import Plan, code_version
+from claimloop.state.study import Study, StudyPath
+
+_VERDICT = "rebuilt.txt"
+
+
+@dataclass(frozen=True)
+class Exported:
+    bundle: Path
+    key: Path  # stays behind
+    hidden: list[str]  # columns whose groups the bundle knows by pseudonym only
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    folder: Path
+    same: list[str]  # the tables that equal the study's own
+    different: list[str]
+    made_with: str  # the version of claimloop that exported the bundle
+
+
+def export(study: StudyPath, out: str | Path | None = None, *, columns: Collection[str] = ()) -> Exported:
+    """Bring the results up to date and write the bundle, by default to results/bundle.zip.
+
+    `columns` go in as they are: kept columns, author attributes, or doc_id, time, author and text.
+    """
+    opened = Study(study)
+    path = Path(out).expanduser() if out else opened.results / "bundle.zip"
+    if path.suffix != ".zip" or path.resolve() in opened.files.values():
+        raise ClaimloopError(f"The bundle cannot be written to {path}. Name a new file that ends in .zip.")
+    with opened.lock():
+        update(study)
+        ready_for(study, "results")
+        packing = Packing(Plan(Study(study)), columns)
+        write_bundle(path, packing.manifest(), packing.tables())
+    return Exported(path, opened.key_file, packing.hidden)
+
+
+def rebuild(bundle: str | Path, out: str | Path | None = None) -> Rebuilt:
+    """Recompute the tables, the report and the figures from a bundle, and compare the tables with the study's."""
+    path = Path(bundle).expanduser().resolve()
+    folder = Path(out).expanduser() if out else path.with_name(f"{path.stem}-rebuilt")
+    if any(folder.glob("*")) and not (folder / _VERDICT).exists():
+        raise ClaimloopError(f"{folder} holds other files. Name a new folder with --out.")
+    with open_bundle(path) as opened:
+        settings = Settings.model_validate(opened.manifest["settings"])
+        _check_names(opened, settings)
+        tables = rebuild_tables(opened.data, settings, opened.manifest["counting"])
+        answers, agreement = opened.recorded["answers"].collect(), opened.published["agreement"].collect()
+        tables["agreement"] = rebuild_agreement(answers, agreement)
+        same = {name: is_same(tables[name], opened.published[name]) for name in REBUILT}
+        lines = [f"{name}: {'same' if equal else 'DIFFERENT'}\n" for name, equal in same.items()]
+        write_text(folder / _VERDICT, "".join(lines))
+        tables |= {name: table for name, table in opened.recorded.items() if name not in tables}
+        publish(
+            folder / "study.duckdb", tables | {name: opened.data[name] for name in ("documents", "scores")}
+        )
+        write_outputs(folder, Results.of(opened.manifest["title"], settings, tables), None, code_version())
+        different = [name for name in REBUILT if not same[name]]
+        return Rebuilt(
+            folder,
+            [name for name in REBUILT if same[name]],
+            different,
+            opened.manifest["versions"]["claimloop"],
+        )
+
+
+def _check_names(bundle: Bundle, settings: Settings) -> None:
+    """Claims and states become the names of files."""
+    known = pl.col("claim").is_in(list(settings.definitions)) & pl.col("state").is_in(
+        ["calibrated", *CAUTIONS]
+    )
+    for table in (bundle.data["rules"], bundle.recorded["claims"]):
+        if not table.select(known.fill_null(False).all()).collect().item():
+            raise ValueError("its claims are not those of its settings")

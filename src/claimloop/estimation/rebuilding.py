@@ -1,0 +1,116 @@
+"""A study's tables from a bundle's data, by the same functions that made them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import polars as pl
+from polars.testing import assert_frame_equal
+
+from claimloop.calibration.agreement import agreement
+from claimloop.calibration.consensus import VALUES
+from claimloop.calibration.rule import Rule
+from claimloop.estimation import breakdowns as counting
+from claimloop.estimation.audit_schemas import TABLES
+from claimloop.estimation.audit_tables import audit_tables, with_estimates
+from claimloop.estimation.breakdowns import MISSING, OTHER, Counted, split_column
+from claimloop.estimation.calendar import EVERY
+from claimloop.estimation.flow import flow
+from claimloop.estimation.matching import GRADES, grade, matched_documents, with_measures
+from claimloop.estimation.peaks import find_peaks
+from claimloop.settings import Settings
+
+Tables = Mapping[str, pl.LazyFrame]
+
+REBUILT = [
+    *("flow", "matches", "series", "coder_series", "period_series", "group_series", "group_totals"),
+    *("peaks", "prevalence", "agreement", *TABLES),
+]
+
+
+def rebuild_tables(data: Tables, settings: Settings, how: Mapping[str, Any]) -> dict[str, pl.LazyFrame]:
+    """The tables of `REBUILT` but `agreement`. `how` holds the plain fields of `Counted`."""
+    rules, periods = data["rules"].collect(), data["periods"].collect()
+    grades = with_measures(
+        _grades(data["values"], rules), data["passages"].collect(), settings.ordered_measures()
+    )
+    counted = Counted(
+        grades=grades.lazy(),
+        documents=data["documents"],
+        claims=rules.select("claim", "coder", "state", "banded"),
+        calendars={
+            length: own.drop("period_length")
+            for length in EVERY
+            if (own := periods.filter(period_length=length)).height or length == how["period"]
+        },
+        rows_read=data["rows_read"],
+        **how,
+    )
+    series, team = counting.series(counted).lazy(), pl.col("coder").is_null()
+    kept = data["documents"].select(reason=pl.lit(None, pl.String), len=pl.len())
+    found = {
+        "flow": flow(pl.concat([data["excluded"], kept]).collect()).lazy(),
+        "matches": matched_documents(counted.grades).join(
+            counted.team.lazy().select("claim", "state"), on="claim"
+        ),
+        "series": series.filter(team).drop("coder"),
+        "coder_series": series.filter(~team),
+        **counting.as_tables(counting.breakdowns(counted).lazy()),
+    }
+    found["peaks"] = find_peaks(found["period_series"].collect(), counted.grades, data["documents"]).lazy()
+    audit = audit_tables(_audit_inputs(data, found, counted, settings))
+    found["prevalence"] = with_estimates(counting.prevalence(counted), audit).lazy()
+    return found | {name: table.lazy() for name, table in audit.items()}
+
+
+def rebuild_agreement(answers: pl.DataFrame, published: pl.DataFrame) -> pl.LazyFrame:
+    """`published` says only which claims and purposes to compare the coders on."""
+    rows = []
+    for about in published.select("claim", "purpose").iter_rows(named=True):
+        questions = answers.filter(**about).group_by("doc_id", "position").agg("answer")["answer"].to_list()
+        rows.append(about | asdict(agreement([VALUES[answer] for answer in given] for given in questions)))
+    return pl.LazyFrame(rows, schema=published.schema)
+
+
+def is_same(rebuilt: pl.LazyFrame, published: pl.LazyFrame) -> bool:
+    """But for the order of rows, and for rounding in the ninth digit."""
+    try:
+        assert_frame_equal(rebuilt, published, check_row_order=False, rel_tol=1e-8, abs_tol=1e-8)
+    except AssertionError:
+        return False
+    return True
+
+
+def _grades(values: pl.LazyFrame, rules: pl.DataFrame) -> pl.DataFrame:
+    found = [pl.DataFrame(schema=GRADES)]
+    for row in rules.drop_nulls("method").iter_rows(named=True):
+        rule = Rule(
+            **{name: row[name] for name in ("method", "threshold", "threshold_low", "threshold_high")}
+        )
+        own = values.filter(pl.col("coder").eq_missing(row["coder"]), claim=row["claim"]).collect()
+        graded = own.with_columns(grade=grade(rule, own["value"].to_numpy()))
+        found.append(graded.filter(pl.col("grade") > 0).select(*GRADES))
+    return pl.concat(found)
+
+
+def _audit_inputs(
+    data: Tables, found: Tables, counted: Counted, settings: Settings
+) -> dict[str, pl.DataFrame]:
+    def unlumped(number: int) -> pl.Expr:
+        """A lumped value is too rare to be one of the audit's groups, and so is a value of a single row."""
+        value = pl.col(split_column(number))
+        alone = pl.format("{} {}", pl.lit(OTHER), "doc_id")
+        return pl.when(value == OTHER).then(alone).when(value != MISSING).then(value)
+
+    matches = found["matches"].select("claim", "doc_id", match=True)
+    frame = data["audit_frame"].join(matches, on=["claim", "doc_id"], how="left", maintain_order="left")
+    inputs = {
+        "frame": frame.with_columns(pl.col("match").fill_null(False)),
+        "answers": data["audit_answers"],
+        "documents": data["documents"].select("doc_id", "day", "language", "length"),
+        "groups": data["documents"].select(unlumped(n).alias(name) for n, name in enumerate(counted.splits)),
+        "claims": counted.team.lazy().select("claim", "state"),
+        "series": found["series"].select("claim", "period", "partial", "documents", "total_documents"),
+        "breaks": pl.LazyFrame({"day": settings.audit.breaks}, schema={"day": pl.Date}),
+    }
+    return {name: table.collect() for name, table in inputs.items()}

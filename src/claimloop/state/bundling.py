@@ -1,0 +1,198 @@
+"""What goes into a bundle. A column goes in only if it is named here, or the researcher lists it."""
+
+import hashlib
+import platform
+from collections.abc import Collection, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from claimloop.adapters.pseudonyms import Pseudonyms
+from claimloop.errors import ClaimloopError, suggest
+from claimloop.estimation.breakdowns import MISSING, OTHER, split_column
+from claimloop.estimation.rebuilding import REBUILT
+from claimloop.state.audits import audit_inputs
+from claimloop.state.counts import copies, counted
+from claimloop.state.grading import rules_of, unit_values
+from claimloop.state.plan import Plan
+from claimloop.state.tables import tables
+
+_IDENTIFYING = ["doc_id", "time", "author", "text"]
+_PACKAGES = ["claimloop", "torch", "transformers", "tokenizers", "polars", "numpy", "scipy", "spacy"]
+_NOT_VALUES = [OTHER, MISSING, "(none)"]
+_RECORDED = {
+    "claims": "claim kind text state method level answers answers_needed threshold threshold_low threshold_high "
+    "settled read_share recall recall_low recall_high",
+    "checks": "claim name language verdict value message",
+    "answers": "claim doc_id position coder purpose answer origin codebook",
+    "wordings": "claim wording coder recorded_at",
+}
+
+
+class Packing:
+    def __init__(self, plan: Plan, columns: Collection[str]) -> None:
+        self.plan, self.counted, self.listed = plan, counted(plan), list(dict.fromkeys(columns))
+        known = [*self.counted.splits, *_IDENTIFYING]
+        for name in self.listed:
+            if name not in known:
+                raise ClaimloopError(f"The study has no column '{name}'. {suggest(name, known)}")
+        self.hidden = [name for name in self.counted.splits if name not in (*self.listed, "language")]
+        self.pseudonyms = Pseudonyms(plan.study.key_file)
+        ids = self.counted.documents.select("doc_id").collect()
+        self.ids = ids.with_columns(pseudonym=self.pseudonyms.of("document", ids["doc_id"])).lazy()
+
+    def manifest(self) -> dict[str, Any]:
+        study, found = self.plan.study, self.counted
+        files = [("corpus", path) for path in study.files.values()]
+        files += [("authors", study.authors_file)] if study.authors_file else []
+        files += [("totals", study.totals_file)] if study.totals_file else []
+        return {
+            "title": study.root.name,
+            "versions": {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES},
+            "models": {
+                role: {"name": self._model_name(model.source.name), "revision": model.source.revision}
+                for role, model in {"scoring": study.scorer, "embedding": study.embedder}.items()
+            },
+            "inputs": [
+                {"role": role, "bytes": path.stat().st_size, "sha256": _sha256(path)} for role, path in files
+            ],
+            "settings": self._settings(),
+            "listed_columns": self.listed,
+            "counting": {
+                name: getattr(found, name)
+                for name in ("period", "splits", "sampled", "partial", "has_authors")
+            },
+        }
+
+    def tables(self) -> Iterator[tuple[str, pl.LazyFrame]]:
+        published = tables(self.plan)
+        yield from ((f"data/{name}", table) for name, table in self._data(published))
+        names = {
+            name: self._model_name(getattr(self.plan.study.settings, name)) for name in ("model", "embedding")
+        }
+        yield (
+            "recorded/study",
+            published["study"].with_columns(**{key: pl.lit(name) for key, name in names.items()}),
+        )
+        for name, columns in _RECORDED.items():
+            yield f"recorded/{name}", self._masked(published[name].select(columns.split()))
+        yield from ((f"published/{name}", self._masked(published[name])) for name in REBUILT)
+
+    def _data(self, published: dict[str, pl.LazyFrame]) -> Iterator[tuple[str, pl.LazyFrame]]:
+        plan, found, audit = self.plan, self.counted, audit_inputs(self.plan)
+        yield "documents", self._documents(audit["documents"])
+        for month in plan.current("matches"):
+            monthly = {
+                "passages": plan.study.shards.scan("units", [month]).select("doc_id", "position"),
+                "scores": plan.study.shards.scan("scores", [month]).select(
+                    "doc_id", "position", "claim", "logit"
+                ),
+                "values": unit_values(plan, month)
+                .lazy()
+                .select("doc_id", "position", "claim", "coder", "value"),
+            }
+            yield from ((f"{name}/{month}", self._masked(table)) for name, table in monthly.items())
+        yield "rules", self._masked(self._rules())
+        calendars = (
+            periods.with_columns(period_length=pl.lit(length)) for length, periods in found.calendars.items()
+        )
+        yield "periods", pl.concat(calendars).lazy()
+        yield "rows_read", self._masked(found.rows_read).sort(pl.all())
+        reasons = published["exclusions"].group_by("reason").len().sort("reason")
+        yield "excluded", reasons
+        frame = audit["frame"].select("claim", "doc_id", "value", "stratum", "framed", "drawn")
+        yield "audit_frame", self._masked(frame.lazy())
+        yield "audit_answers", self._masked(audit["answers"].select("claim", "doc_id", "answer").lazy())
+        if self.listed:
+            own = published["documents"].select(pl.struct(self.listed).alias("listed"), "doc_id")
+            yield (
+                "listed",
+                self._masked(own).select(pl.col("doc_id").alias("pseudonym"), "listed").unnest("listed"),
+            )
+
+    def _documents(self, described: pl.DataFrame) -> pl.LazyFrame:
+        splits = {split_column(number): name for number, name in enumerate(self.counted.splits)}
+        documents = (
+            described.lazy()
+            .select("doc_id", "language", "length")
+            .join(self.counted.documents, on="doc_id", maintain_order="left")
+            .join(copies(self.plan), on="doc_id", maintain_order="left")
+            .join(self.ids, on="doc_id", maintain_order="left")
+            .collect()
+        )
+        # The order of ids is that of posting, so it is given up. The audit ranks groups of equal size by their
+        # first documents, and only those keep their order.
+        first = pl.any_horizontal(pl.col("language", *splits).is_first_distinct())
+        documents = documents.sort(pl.when(first).then(pl.int_range(pl.len())), "pseudonym", nulls_last=True)
+        return documents.select(
+            pl.col("pseudonym").alias("doc_id"),
+            *("day", "language", "length", "passages"),
+            self.pseudonyms.of("author", documents["author"]),
+            pl.col("pseudonym").min().over("copy").alias("copy"),
+            *(self._group(name, documents[column]) for column, name in splits.items()),
+        ).lazy()
+
+    def _rules(self) -> pl.LazyFrame:
+        """Without a learned rule's weights, which are made of the answered texts' embeddings."""
+        cuts = ("threshold", "threshold_low", "threshold_high")
+        rows = [
+            (claim, fitted.coder, fitted.rule.method, *(getattr(fitted.rule, cut) for cut in cuts))
+            for claim in self.plan.study.settings.claims
+            for fitted in rules_of(self.plan, claim)
+        ]
+        schema = dict.fromkeys(["claim", "coder", "method"], pl.String) | dict.fromkeys(cuts, pl.Float64)
+        rules = pl.DataFrame(rows, schema=schema, orient="row")
+        return self.counted.claims.join(
+            rules, on=["claim", "coder"], how="left", nulls_equal=True, maintain_order="left"
+        ).lazy()
+
+    def _masked(self, table: pl.LazyFrame) -> pl.LazyFrame:
+        """A table with pseudonyms for its documents, its coders and the groups of unlisted columns."""
+        names = table.collect_schema().names()
+        if "doc_id" in names:
+            table = (
+                table.join(self.ids, on="doc_id", how="left").with_columns(doc_id="pseudonym").select(names)
+            )
+            table = table.sort(name for name in ("claim", "doc_id", "position") if name in names)
+        frame = table.collect()
+        if "coder" in names:
+            frame = frame.with_columns(self.pseudonyms.of("coder", frame["coder"]))
+        for of, value in [("split", "value"), ("facet", "level"), ("facet", "versus")]:
+            for split in self.hidden if {of, value} <= set(names) else ():
+                own = (pl.col(of) == split) & ((pl.col("kind") == "group") if "kind" in names else True)
+                frame = frame.with_columns(
+                    pl.when(own).then(self._group(split, frame[value])).otherwise(value).alias(value)
+                )
+        return frame.lazy()
+
+    def _group(self, split: str, values: pl.Series) -> pl.Series:
+        if split not in self.hidden:
+            return values
+        return values.zip_with(
+            values.is_in(_NOT_VALUES).fill_null(True), self.pseudonyms.of(f"group {split}", values)
+        )
+
+    def _settings(self) -> dict[str, Any]:
+        """Without paths, which can name a user or an account."""
+        settings = self.plan.study.settings.model_dump(mode="json")
+        settings["corpus"]["files"] = ["corpus"]
+        for section in ("authors", "totals"):
+            if settings[section]:
+                settings[section]["file"] = section
+        for key in ("model", "embedding"):
+            settings["scoring"][key] = self._model_name(getattr(self.plan.study.settings, key))
+        for figure in settings["figures"]:
+            figure["values"] = self._group(
+                figure["split"], pl.Series(figure["values"], dtype=pl.String)
+            ).to_list()
+        return settings
+
+    def _model_name(self, name: str) -> str:
+        return Path(name).name if (self.plan.study.root / Path(name).expanduser()).is_dir() else name
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
