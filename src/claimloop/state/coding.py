@@ -80,8 +80,7 @@ class Coding:
     def answers(self) -> list[Entry]:
         """The claim's answers as they stand on disk now, other coders' included."""
         with self._reading_log:
-            known = self.study.entries
-            self.study.entries = known + self.study.log.entries(after=(known and known[-1].revision) or 0)
+            self.study.catch_up()
             return self.study.answers(self.name)
 
     def is_outdated(self) -> bool:
@@ -106,9 +105,12 @@ class Coding:
         return Question.about(self.pool.texts, self.pool.keys[item])
 
     def find(self, key: Key) -> Question | None:
-        """A question that was asked earlier, perhaps from another pool. None if its document is gone."""
-        texts = self.pool.texts if key in self.pool.items else Texts(self.plan, [key[0]])
-        return Question.about(texts, key) if key[0] in texts.documents["doc_id"] else None
+        """A question that was asked earlier, perhaps from another pool. None if the corpus has lost it."""
+        if key in self.pool.items:
+            return Question.about(self.pool.texts, key)
+        texts = Texts(self.plan, [key[0]])
+        spans = texts.passages.select("start_char", "end_char").rows()
+        return Question.about(texts, key) if spans and key[1:] in [*spans, (None, None)] else None
 
     def record(self, question: Question, values: Mapping[str, str], **details: Any) -> None:
         """Save each coder's value, at once. `details` are further fields of `Entry`."""

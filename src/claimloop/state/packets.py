@@ -52,6 +52,15 @@ class Merged:
     reworded: int  # among the added: on a wording that is no longer in use, so set aside
     foreign: int  # not added: the corpus has no such text
 
+    def __str__(self) -> str:
+        notes = {
+            "Known already": self.known,
+            "Set aside, as the claim has been reworded": self.reworded,
+            "Left out, as the corpus has no such text": self.foreign,
+        }
+        counted = {f"New answers from {self.coder}": self.added} | {k: n for k, n in notes.items() if n}
+        return " ".join(f"{note}: {count:,}." for note, count in counted.items())
+
 
 def packet_questions(coding: Coding, coder: str, size: int) -> list[dict[str, Any]]:
     """What the coder sees of each question, and under `asked` what comes back with its answer."""

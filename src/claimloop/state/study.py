@@ -69,6 +69,11 @@ class Study:
     def entries(self) -> list[Entry]:
         return self.log.entries()
 
+    def catch_up(self) -> None:
+        """Add what has been logged since `entries` was read."""
+        last = self.entries[-1].revision if self.entries else None
+        self.entries = self.entries + self.log.entries(after=last or 0)
+
     def history(self, claim: str, task: str = "claim") -> list[Entry]:
         """The log's entries on a claim's present wording. A renamed claim keeps its answers."""
         wordings = self.settings.definitions

@@ -1,7 +1,9 @@
 """Saving claims to study.toml, and the record of every wording tried."""
 
+from itertools import takewhile
+
 import tomlkit
-from tomlkit.items import InlineTable
+from tomlkit.items import InlineTable, Table
 
 from claimloop.adapters.answers import Entry
 from claimloop.adapters.files import write_text
@@ -53,9 +55,7 @@ def _with_claim(text: str, name: str, fields: dict[str, str]) -> str:
     document = tomlkit.parse(text)
     claims, given = document.get("claims", {}), {key: value for key, value in fields.items() if value}
     if name in claims:
-        for key, value in fields.items():
-            if claims[name].get(key, "") != value:
-                claims[name][key] = value
+        _change(claims[name], fields)
     elif isinstance(claims, InlineTable):
         claims[name] = given
     else:
@@ -63,6 +63,16 @@ def _with_claim(text: str, name: str, fields: dict[str, str]) -> str:
         addition = "\n" * (1 if text.endswith("\n") else 2) + tomlkit.dumps({"claims": {name: given}})
         return text + (addition.replace("\n", "\r\n") if "\r\n" in text else addition)
     return tomlkit.dumps(document)
+
+
+def _change(claim: Table | InlineTable, fields: dict[str, str]) -> None:
+    """Comments after a table's last key are about the next table, so a new key goes above them."""
+    body = claim.value.body if isinstance(claim, Table) else []
+    closing = [body.pop() for _ in list(takewhile(lambda line: line[0] is None, reversed(body)))]
+    for key, value in fields.items():
+        if claim.get(key, "") != value:
+            claim[key] = value
+    body.extend(reversed(closing))
 
 
 def _checked(wording: str) -> str:

@@ -1,0 +1,148 @@
+"""What an open workbench keeps in memory. All of it can be made again from the study's folder."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from claimloop.adapters.progress import read_progress
+from claimloop.errors import ClaimloopError
+from claimloop.hashing import fingerprint
+from claimloop.state.auditing import Auditing
+from claimloop.state.coding import Coding, Question
+from claimloop.state.plan import Plan
+from claimloop.state.pools import Key
+from claimloop.state.reading import Found, Trials
+from claimloop.state.rounds import Turn
+from claimloop.state.study import Study, StudyPath
+from claimloop.workbench.runs import Runs
+from claimloop.workbench.tasks import Tasks, Waiting
+
+Seat = tuple[str, str, str]  # a claim, a kind of round and a coder
+
+
+class Desk:
+    def __init__(self, path: StudyPath) -> None:
+        self._opened = opened = Study(path)
+        self.root = opened.root
+        self.runs = Runs(opened.root, opened.work / "workbench-run.log", self._renew_codings)
+        self.tasks = Tasks()
+        self.saving = Lock()  # of study.toml
+        self._own_progress = opened.work / "workbench-progress.json"
+        self._claims: set[str] = set()
+        self._on_screen: dict[Seat, Key] = {}
+        self._asking, self._auditing = Lock(), Lock()
+        self._tried_to_prepare = False
+
+    def study(self) -> Study:
+        study = Study(self.root)
+        study.progress_file = self._own_progress
+        return study
+
+    def plan(self) -> Plan:
+        """A plan with every passage in place. If they are not, a run that needs no model makes them."""
+        plan = Plan(self.study())
+        if plan.months and not plan.stale("units"):
+            self._tried_to_prepare = False
+            return plan
+        if not self.runs.active and not plan.study.is_busy():
+            self._tried_to_prepare = not self._tried_to_prepare
+            if not self._tried_to_prepare:
+                raise ClaimloopError(self.runs.failure or "The corpus is not read yet. Reload to try again.")
+            self.runs.start("units")
+        raise Waiting("Reading the corpus and splitting it into passages")
+
+    def coding(self, claim: str, *, wait: bool = False) -> Coding:
+        study = self.study()
+        version = self._version(study), study.claim(claim)
+        doing = None if wait else "Scoring a sample of the corpus, to choose questions from"
+        self._claims.add(claim)
+        kept = partial(self.tasks.result, ("coding", claim), version, partial(self._new_coding, claim), doing)
+        if (coding := kept()).is_outdated():
+            self.tasks.forget(("coding", claim))
+            return kept()
+        return coding
+
+    @contextmanager
+    def auditing(self, name: str, *, wait: bool = False) -> Iterator[Auditing]:
+        """For answering, by one request at a time. Its plan may be too old to draw from."""
+        study = self.study()
+        version = self._version(study), str(study.settings.claims), study.settings.definitions.get(name)
+        doing = None if wait else "Finding the audit's documents"
+        auditing = self.tasks.result(("audit", name), version, lambda: Auditing(self.plan(), name), doing)
+        with self._auditing:
+            yield auditing
+
+    def turn(
+        self, seat: Seat, choose: Callable[[Collection[Key]], Turn], find: Callable[[Key], Question | None]
+    ) -> Turn:
+        """A question stays on a coder's screen until it is answered, and goes to nobody else meanwhile."""
+        with self._asking:
+            others = [key for at, key in self._on_screen.items() if at[:2] == seat[:2] and at != seat]
+            turn = choose(others)
+            if seat in self._on_screen and (question := find(self._on_screen[seat])):
+                return replace(turn, question=question)
+            if turn.question:
+                self._on_screen[seat] = turn.question.key
+            return turn
+
+    def show_again(self, seat: Seat, key: Key) -> None:
+        with self._asking:
+            self._on_screen[seat] = key
+
+    def answered(self, seat: Seat, key: Key) -> None:
+        with self._asking:
+            if self._on_screen.get(seat) == key:
+                del self._on_screen[seat]
+
+    def prepare_trials(self) -> None:
+        self.tasks.begin("trials", self._version(self.study()), self._new_trials)
+
+    def best_matches(self, wording: str) -> list[Found]:
+        version = self._version(self.study())
+        trials = self.tasks.result("trials", version, self._new_trials, "Embedding a sample of the corpus")
+        find = partial(trials.best_matches, wording)
+        return self.tasks.result(("matches", wording), version, find, "Scoring the nearest passages")
+
+    def activity(self) -> dict[str, Any]:
+        """Cheap enough to poll. `version` changes whenever a page's figures may have."""
+        study = self._opened
+        running = self.runs.active or study.is_busy()
+        watched = [study.file, study.log.path, *study.shards.folder.glob("*")]
+        return {
+            "running": running,
+            "stoppable": self.runs.active,
+            "due": self.runs.due,
+            "failure": self.runs.failure,
+            "progress": read_progress(study.progress_file) if running else None,
+            "own_progress": read_progress(self._own_progress),
+            "version": fingerprint(
+                running, self.runs.finished, self.runs.due, [_changed(p) for p in watched]
+            ),
+        }
+
+    def _new_coding(self, claim: str) -> Coding:
+        return Coding(self.plan(), claim)
+
+    def _new_trials(self) -> Trials:
+        return Trials(self.plan())
+
+    def _renew_codings(self) -> None:
+        """A run's scores bring further passages that may be asked about."""
+        for claim in list(self._claims):
+            self.tasks.renew(("coding", claim), partial(self._new_coding, claim))
+
+    def _version(self, study: Study) -> str:
+        shards = [_changed(study.shards.folder / step) for step in ("documents", "passages", "units")]
+        return fingerprint(study.settings.model_dump(exclude={"claims", "measures"}), shards)
+
+
+def _changed(path: Path) -> int | None:
+    """A folder counts as changed when a shard is renamed into it."""
+    try:
+        return path.stat().st_mtime_ns
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,28 @@
+"""A run that the workbench starts, in a process of its own: `python -m claimloop.workbench.job STUDY JOB`."""
+
+import sys
+from typing import Literal
+
+import claimloop
+
+Job = Literal["update", "units", "sample", "whole"]
+SAMPLE_DOCUMENTS = 2000
+
+
+def main(study: str, job: str) -> None:
+    try:
+        match job:
+            case "update":
+                claimloop.update(study)
+            case "units":
+                claimloop.update(study, until="units")
+            case "sample":
+                claimloop.run(study, sample=SAMPLE_DOCUMENTS)
+            case "whole":
+                claimloop.run(study)
+    except (claimloop.ClaimloopError, OSError) as error:
+        sys.exit(" ".join(str(error).split()))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
