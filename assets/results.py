@@ -7,6 +7,7 @@ import polars as pl
 
 from claimloop.adapters.database import publish
 from claimloop.adapters.outputs import as_markdown, write_outputs
+from claimloop.adapters.shards import WHOLE
 from claimloop.assets.step import Shard, step
 from claimloop.report.charts import marks
 from claimloop.report.examples import examples
@@ -16,7 +17,13 @@ from claimloop.state.plan import Plan, code_version
 from claimloop.state.tables import tables
 
 
-@step("results")
+def _charts(plan: Plan) -> dict[str, dg.MetadataValue]:
+    stamp, folder = plan.stamp("results", WHOLE), plan.study.results / "figures"
+    names = stamp.notes["charts"] if stamp else []
+    return {name: dg.MetadataValue.md(as_markdown(folder / name)) for name in names}
+
+
+@step("results", shown=_charts)
 def results(plan: Plan, _: list[str]) -> Iterator[Shard]:
     """results/study.duckdb with every table that is up to date, the report, and each claim's figure."""
     study = plan.study
@@ -27,7 +34,6 @@ def results(plan: Plan, _: list[str]) -> Iterator[Shard]:
         texts = examples(counted(plan), plan.scan("passages"), shown.tables["peaks"])
     written = [study.database, *write_outputs(study.results, shown, texts, code_version())]
     # Only each claim's first figure: the others may name groups, which come from the corpus.
-    names = {".".join([claim["claim"], *marks(claim), "png"]) for claim in shown.claims}
-    charts = {path.name: dg.MetadataValue.md(as_markdown(path)) for path in written if path.name in names}
+    charts = [".".join([claim["claim"], *marks(claim), "png"]) for claim in shown.claims]
     paths = [path.relative_to(study.root).as_posix() for path in written]
-    yield Shard(pl.DataFrame({"path": paths}), notes={"files": paths}, metadata=charts)
+    yield Shard(pl.DataFrame({"path": paths}), notes={"files": paths, "charts": charts})

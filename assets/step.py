@@ -23,14 +23,18 @@ class Shard:
     frame: pl.DataFrame
     part: str = WHOLE
     notes: dict[str, Any] = field(default_factory=dict)
-    metadata: dict[str, Any] = field(default_factory=dict)  # for Dagster's UI; never corpus text
 
 
 Build = Callable[[Plan, list[str]], Iterator[Shard]]
 
 
-def step(group: str, also_after: tuple[str, ...] = ()) -> Callable[[Build], dg.AssetsDefinition]:
-    """Make an asset of a function that builds a step's stale parts. Its inputs are those in `STEPS`."""
+def step(
+    group: str, also_after: tuple[str, ...] = (), shown: Callable[[Plan], dict[str, Any]] | None = None
+) -> Callable[[Build], dg.AssetsDefinition]:
+    """Make an asset of a function that builds a step's stale parts. Its inputs are those in `STEPS`.
+
+    `shown` gives further metadata for Dagster's UI, which must hold no corpus text.
+    """
 
     def decorate(build: Build) -> dg.AssetsDefinition:
         name = build.__name__
@@ -51,12 +55,11 @@ def step(group: str, also_after: tuple[str, ...] = ()) -> Callable[[Build], dg.A
         def asset(context: dg.AssetExecutionContext, study: StudyResource) -> Iterator[Any]:
             plan = study.plan()
             parts = list(context.partition_keys) if monthly else [WHOLE]
-            stale, metadata = _buildable(plan, name, parts), {}
+            stale = _buildable(plan, name, parts)
             try:
                 for shard in build(plan, stale) if stale else ():
                     made_from = plan.fingerprint(name, shard.part) or ""
                     plan.study.shards.write(name, shard.part, shard.frame, made_from, shard.notes)
-                    metadata |= shard.metadata
             except InvalidShard as fault:
                 yield dg.AssetCheckResult(passed=False, description=str(fault))
                 raise
@@ -64,7 +67,8 @@ def step(group: str, also_after: tuple[str, ...] = ()) -> Callable[[Build], dg.A
             register_months(context.instance, list(after.months))
             rows = sum(stamp.rows for part in parts if (stamp := after.stamp(name, part)))
             yield dg.MaterializeResult(
-                metadata={"rows": rows, "rebuilt": ", ".join(stale) or "nothing"} | metadata,
+                metadata={"rows": rows, "rebuilt": ", ".join(stale) or "nothing"}
+                | (shown(after) if shown else {}),
                 check_results=[dg.AssetCheckResult(passed=True)],
             )
 

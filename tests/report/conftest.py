@@ -31,7 +31,7 @@ def _rows():
     copies = town.posts(40, "2021-10-20", days=1, seed=3).with_columns(
         text=pl.lit(COPIED), author=pl.lit("user1"), channel=pl.lit("=1+1"), topic=pl.lit("taxes")
     )
-    retweets = town.posts(6, seed=4).with_columns(text="RT @user3: " + pl.col("text"))
+    retweets = town.posts(6, days=12, seed=4).with_columns(text="RT @user3: " + pl.col("text"))
     rows = pl.concat([usual, copies, retweets])
     return rows.with_columns(link=pl.format("https://posts.example/{}/status/{}", "author", "id"))
 

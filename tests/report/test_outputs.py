@@ -48,7 +48,8 @@ def test_series_by_group_can_be_recounted_from_matches_and_documents(rich):
 
 
 def test_each_splits_groups_add_up_to_the_whole(rich):
-    sums = "SELECT DISTINCT sum(documents), sum(total_documents), sum(documents_read) FROM {} WHERE claim = 'taxes' GROUP BY {}"
+    sums = """SELECT DISTINCT sum(documents), sum(total_documents), sum(documents_read)
+        FROM {} WHERE claim = 'taxes' GROUP BY {}"""
     (whole,) = query(rich, sums.format("period_series", "period_length")).rows()
     assert query(rich, sums.format("group_totals", "split")).rows() == [whole]
     assert query(rich, sums.format("group_series", "split, period_length")).rows() == [whole]

@@ -24,8 +24,8 @@ class Pseudonyms:
             self._key = b""
         if len(self._key) != _KEY_BYTES:
             raise ClaimloopError(
-                f"{key_file} is damaged. Restore it from a copy, or delete it: the pseudonyms will then differ "
-                "from those of earlier bundles."
+                f"{key_file} is damaged. Restore it from a copy, or delete it: the pseudonyms will then "
+                "differ from those of earlier bundles."
             )
 
     def one(self, kind: str, value: str) -> str:

@@ -55,7 +55,7 @@ def export(study: StudyPath, out: str | Path | None = None, *, columns: Collecti
 
 
 def rebuild(bundle: str | Path, out: str | Path | None = None) -> Rebuilt:
-    """Recompute the tables, the report and the figures from a bundle, and compare the tables with the study's."""
+    """Recompute a bundle's tables, report and figures, and compare the tables with the study's own."""
     path = Path(bundle).expanduser().resolve()
     folder = Path(out).expanduser() if out else path.with_name(f"{path.stem}-rebuilt")
     if any(folder.glob("*")) and not (folder / _VERDICT).exists():

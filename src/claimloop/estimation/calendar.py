@@ -114,7 +114,7 @@ def _cut_short(core: pl.DataFrame, period: Period) -> pl.Expr:
     overnight = pl.col("first") - pl.col("last").shift()
     longest = core.with_columns(silence=pl.max_horizontal("silence", overnight)).group_by("period")
     silences = longest.agg(pl.max("silence"))["silence"].drop_nulls().dt.total_seconds()
-    usual = _UNEVENNESS * (silences.quantile(0.75, "lower") or 0)
+    usual = _UNEVENNESS * (silences.filter(silences > 0).quantile(0.75, "lower") or 0)
     start, filled = pl.col("period"), core["period"].implode()
     before, end = start.dt.offset_by(f"-{EVERY[period]}"), start.dt.offset_by(EVERY[period])
     late = (pl.col("first") - start.cast(pl.Datetime)).dt.total_seconds() > usual

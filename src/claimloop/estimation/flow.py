@@ -3,7 +3,7 @@
 import polars as pl
 
 # In the order that they are applied. Faults in a row come before all of these.
-_FILTERS = ["duplicate id", "id reused", "retweet", "no words", "no keyword", "other language"]
+_FILTERS = ["duplicate id", "id reused", "near-copy", "retweet", "no words", "no keyword", "other language"]
 _SCOPE = ["not run yet", "outside the range", "not in the sample"]
 
 

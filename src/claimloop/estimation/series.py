@@ -81,7 +81,7 @@ def _over_authors(cells: pl.LazyFrame, keys: Sequence[str], authors: dict[str, s
 
 
 def over_time(counts: pl.DataFrame, sampled: bool, keys: Sequence[str] = ()) -> pl.DataFrame:
-    """Finish `Tally.count` over a calendar: no count where nothing was counted, and `partial` unless all was."""
+    """Finish a count over a calendar: none where nothing was counted, and `partial` unless all was."""
     counted = pl.col("coverage").is_in(["complete", "partial"])
     not_run = pl.col("coverage") == "not run"
     counts = counts.with_columns(
@@ -102,7 +102,7 @@ def leading_unit(total_documents: int, total_passages: int) -> str:
 
 
 def overall(counts: pl.DataFrame) -> pl.DataFrame:
-    """Finish `Tally.count` over a single group. The corrected estimate stays empty until there is an audit."""
+    """Finish a count over a single group. The corrected estimate stays empty until there is an audit."""
 
     def share(unit: str, cut: str = "") -> pl.Expr:
         total = pl.col(f"total_{unit}")

@@ -8,19 +8,25 @@ from claimloop.report.results import NOT_FINDINGS, Results, Row
 
 _REFERENCES = {
     "Chausson et al.": "Chausson, S., Fourcade, M., Harding, D. J., Ross, B., & Renard, G. (2026). The "
-    "insight-inference loop: Efficient text classification via natural language inference and threshold-tuning. "
-    "Sociological Methods & Research, 55(2), 568–615. doi:10.1177/00491241251326819",
-    "Fay & Feuer": "Fay, M. P., & Feuer, E. J. (1997). Confidence intervals for directly standardized rates: "
-    "A method based on the gamma distribution. Statistics in Medicine, 16(7), 791–801.",
+    "insight-inference loop: Efficient text classification via natural language inference and "
+    "threshold-tuning. Sociological Methods & Research, 55(2), 568–615. doi:10.1177/00491241251326819",
+    "Fay and Feuer": "Fay, M. P., & Feuer, E. J. (1997). Confidence intervals for directly standardized "
+    "rates: A method based on the gamma distribution. Statistics in Medicine, 16(7), 791–801.",
     "Laurer et al.": "Laurer, M., van Atteveldt, W., Casas, A., & Welbers, K. (2023). Building efficient "
     "universal classifiers with natural language inference. arXiv:2312.17543",
 }
 _RULES = {
     "bisection": "a threshold on the score, found by probabilistic bisection",
-    "learned": "a Bayesian logistic regression on the score and a sentence embedding ({embedding}), "
-    "in place of their single threshold",
+    "learned": "a Bayesian logistic regression on the score and a sentence embedding ({embedding})",
 }
 _ORIGINS = {"person": "by {coders}", "model": "by a language model"}
+_STATES = {
+    "calibrated": "These claims passed the calibration checks",
+    "flagged": "These were flagged by a calibration check, and should be read with care",
+    "failed": "These failed the calibration checks, and are not reported as findings",
+    "uncalibrated": "These were not calibrated, and are not reported as findings",
+}
+_METRICS = {"precision": "precision", "recall": "recall", "f1": "F1"}
 
 
 def methods(results: Results) -> tuple[str, list[str]]:
@@ -34,17 +40,19 @@ def _corpus(results: Results) -> Iterator[str]:
     (read, *steps), corpus = results.rows("flow"), results.settings.corpus
     documents = counted([read, *steps][-1]["remaining"], "document")
     if steps:
+        rows, excluded = counted(read["remaining"], "row"), sum(step["excluded"] for step in steps)
         reasons = "; ".join(f"{step['step']}: {step['excluded']:,}" for step in steps)
-        excluded = sum(step["excluded"] for step in steps)
-        yield f"Of {counted(read['remaining'], 'row')} read, we excluded {excluded:,} ({reasons}), which left {documents}."
+        yield f"Of {rows} read, we excluded {excluded:,} ({reasons}), which left {documents}."
     else:
         yield f"We analysed {documents}; none was excluded."
     if corpus.keywords:
-        yield f"A document had to contain {listed([f'“{word}”' for word in corpus.keywords], 'or')}, and shares are among these keyword hits."
+        words = listed([f"“{word}”" for word in corpus.keywords], "or")
+        yield f"A document had to contain {words}, and shares are among these keyword hits."
     if corpus.languages:
-        yield f"Texts detected as in a language other than {listed(corpus.languages, 'or')} were not analysed."
+        languages = listed([{"en": "English"}.get(code, f"“{code}”") for code in corpus.languages], "or")
+        yield f"Documents were kept unless clearly in a language other than {languages}."
     if span := results.span():
-        yield f"Series run from {span[0]} to {span[1]} and are given by {results.period} ({results.about['timezone']})."
+        yield f"Series run from {span[0]} to {span[1]}, by {results.period} ({results.about['timezone']})."
     if left_out := results.about["left_out"]:
         yield f"These results are incomplete. {left_out}"
 
@@ -55,22 +63,18 @@ def _scoring(results: Results) -> Iterator[str]:
         f"We measured {counted(len(claims), 'claim')} with claimloop {about['claimloop']}, which follows the "
         "insight-inference loop of Chausson et al. (2026)."
     )
-    cited = (
-        "; Laurer et al., 2023"
-        if about["model"].startswith("MoritzLaurer/") and "zeroshot" in about["model"]
-        else ""
-    )
-    yield (
-        f"A natural language inference model ({about['model']}, revision {(about['revision'] or '')[:12]}{cited}) "
-        "scored how far a text entails each claim."
-    )
+    model = f"{about['model']}, revision {(about['revision'] or '')[:12]}"
+    if model.startswith("MoritzLaurer/") and "zeroshot" in model:
+        model += "; Laurer et al., 2023"
+    yield f"A natural language inference model ({model}) scored how far a text entails each claim."
     if totals["total_passages"] > totals["total_documents"]:
         yield (
-            f"Long documents were split into sentences, which gave {totals['total_passages']:,} passages in all; "
-            "a document matches if any of its passages does."
+            f"Long documents were split into sentences, which gave {totals['total_passages']:,} passages in "
+            "all; a document matches if any of its passages does."
         )
-    current = {claim["text"] for claim in claims}
-    if tried := {row["wording"] for row in results.rows("wordings")} - current:
+    if tried := {row["wording"] for row in results.rows("wordings")} - set(
+        results.settings.definitions.values()
+    ):
         yield f"We tried and set aside {counted(len(tried), 'other wording')}."
     for measure in results.claims:
         if measure["kind"] == "measure":
@@ -83,87 +87,67 @@ def _calibration(results: Results) -> Iterator[str]:
         rule = _RULES[fitted[0]["method"]].format(embedding=results.about["embedding"])
         sizes = sorted({claim["answers"] for claim in fitted})
         each = str(sizes[0]) + (f" to {sizes[-1]}" if len(sizes) > 1 else "")
-        answers = [
-            a
-            for claim in fitted
-            for a in results.rows("answers", claim=claim["claim"], purpose="calibration")
-        ]
-        yield f"Matches were decided by {rule}, calibrated on {each} actively chosen texts per claim, labelled {_by(answers)}."
-        yield "Calibration bands show the uncertainty of the threshold (95%), not classification error."
+        yield (
+            f"Matches were decided by {rule}, calibrated on {each} actively chosen texts per claim, "
+            f"labelled {_by(results, fitted, 'calibration')}. Calibration bands show the uncertainty of the "
+            "threshold (95%), not classification error."
+        )
     for row in results.rows("agreement"):
         yield (
-            f"On {counted(row['questions'], row['purpose'] + ' question')} for {row['claim']} that several coders answered, "
-            f"Krippendorff's alpha was {decimal(row['alpha'])} (raw agreement {decimal(row['raw'])}, "
-            f"positive agreement {decimal(row['positive'])})."
+            f"On {counted(row['questions'], row['purpose'] + ' question')} for {row['claim']} that several "
+            f"coders answered, Krippendorff's alpha was {decimal(row['alpha'])} (raw agreement "
+            f"{decimal(row['raw'])}, positive agreement {decimal(row['positive'])})."
         )
-    verdicts = {
-        "calibrated": "Passed the calibration checks",
-        "flagged": "Flagged by a calibration check, and to be read with care",
-        "failed": "Failed the calibration checks, and not reported as findings",
-        "uncalibrated": "Not calibrated, and not reported as findings",
-    }
-    for state, words in verdicts.items():
+    for state, words in _STATES.items():
         if those := [_named(claim) for claim in claims if claim["state"] == state]:
             yield f"{words}: {'; '.join(those)}."
 
 
 def _named(claim: Row) -> str:
-    found = (
-        ""
-        if claim["state"] in NOT_FINDINGS
-        else f", {counted(claim['documents'], 'matching document')}, {percent(claim['share'])}"
-    )
-    return f"“{claim['text'].rstrip('.')}” ({claim['claim']}{found})"
+    about = [claim["claim"]]
+    if claim["state"] not in NOT_FINDINGS:
+        about += [counted(claim["documents"], "matching document"), percent(claim["share"])]
+    return f"“{claim['text'].rstrip('.')}” ({', '.join(about)})"
 
 
 def _screen(results: Results) -> Iterator[str]:
-    screened = [claim for claim in _claims(results) if claim["read_share"] < 1]
-    if not screened:
+    claims = _claims(results)
+    if not (screened := [claim for claim in claims if claim["read_share"] < 1]):
         yield "The model read every text for every claim."
         return
-    read = sum(claim["read_share"] for claim in _claims(results)) / len(_claims(results))
-    yield f"A screen on sentence embeddings chose the {percent(read)} of text–claim pairs that the model read; unread pairs count as no match."
-    if known := [claim for claim in screened if claim["recall"] is not None]:
-        figures = "; ".join(f"{claim['claim']} {_interval(claim, 'recall')}" for claim in known)
-        yield f"From a random sample of the rest, the screen's recall of the model's matches was estimated as: {figures}."
+    read = sum(claim["read_share"] for claim in claims) / len(claims)
+    yield f"The model read the {percent(read)} of text–claim pairs that a screen chose, and no others."
+    if known := [f"{c['claim']} {_interval(c, 'recall')}" for c in screened if c["recall"] is not None]:
+        yield f"Its recall of the model's matches, estimated from random samples, was: {'; '.join(known)}."
 
 
 def _audit(results: Results) -> Iterator[str]:
-    audits = {row["claim"]: row for row in results.rows("audits", complete=True)}
-    audited = [
-        claim for claim in results.claims if claim["claim"] in audits and claim["estimate"] is not None
-    ]
+    audited = [claim for claim in results.claims if claim["estimate"] is not None]
     if audited:
-        answers = [a for name in audits for a in results.rows("answers", claim=name, purpose="audit")]
         yield (
-            f"To correct for classification error, a stratified probability sample of a size fixed in advance was labelled {_by(answers)}, "
-            "blind to the model's predictions; intervals are 95%, after Fay & Feuer (1997)."
+            "To correct for classification error, a stratified probability sample of a size fixed in advance "
+            f"was labelled {_by(results, audited, 'audit')}. The 95% intervals extend Clopper and Pearson's "
+            "to strata in the manner of Fay and Feuer (1997)."
         )
     for claim in audited:
         name = claim["claim"]
-        metrics = {
-            row["metric"]: row for row in results.rows("accuracy", claim=name) if row["estimate"] is not None
-        }
-        words = {"precision": "precision", "recall": "recall", "f1": "F1"}
-        accuracy = "".join(
-            f", {word} {_interval(metrics[metric], 'estimate')}"
-            for metric, word in words.items()
-            if metric in metrics
-        )
-        state = "" if claim["state"] == "calibrated" else f", {claim['state']}"
-        yield (
-            f"For {name} ({counted(audits[name]['size'], 'document')}{state}), corrected prevalence was {percent(claim['estimate'])} "
-            f"[{percent(claim['estimate_low'])}, {percent(claim['estimate_high'])}]{accuracy}."
-        )
-        yield from filter(None, [claim.get("estimate_note")])
+        (audit,) = results.rows("audits", claim=name)
+        about = [counted(audit["answered"], "document"), *({claim["state"]} - {"calibrated"})]
+        low, high = percent(claim["estimate_low"]), percent(claim["estimate_high"])
+        figures = [f"corrected prevalence was {percent(claim['estimate'])} [{low}, {high}]"]
+        figures += [
+            f"{_METRICS[row['metric']]} {_interval(row, 'estimate')}"
+            for row in results.rows("accuracy", claim=name)
+            if row["metric"] in _METRICS and row["estimate"] is not None
+        ]
+        yield f"For {name} ({', '.join(about)}), {listed(figures)}."
+        yield from filter(None, [claim["estimate_note"]])
         if facets := [row["facet"] for row in results.rows("error_tests", claim=name, differs=True)]:
             yield f"Its errors differed by {listed(facets)} (p < 0.05)."
     if rest := [
-        claim["claim"]
-        for claim in results.claims
-        if claim not in audited and claim["state"] not in NOT_FINDINGS
+        c["claim"] for c in results.claims if c["estimate"] is None and c["state"] not in NOT_FINDINGS
     ]:
-        yield f"No audit is complete for {listed(rest, 'or')}, whose counts are not corrected for classification error."
+        yield f"The counts of {listed(rest)} are not corrected for classification error."
 
 
 def _claims(results: Results) -> list[Row]:
@@ -174,8 +158,11 @@ def _interval(row: Row, name: str) -> str:
     return f"{decimal(row[name])} [{decimal(row[f'{name}_low'])}, {decimal(row[f'{name}_high'])}]"
 
 
-def _by(answers: list[Row]) -> str:
+def _by(results: Results, claims: list[Row], purpose: str) -> str:
     """Who gave the answers. A model's labels never pass for a person's."""
+    answers = [a for claim in claims for a in results.rows("answers", claim=claim["claim"], purpose=purpose)]
     coders = counted(len({a["coder"] for a in answers if a["origin"] == "person"}), "coder")
+    if purpose == "audit":
+        coders += " blind to the model's predictions"
     origins = Counter(_ORIGINS.get(a["origin"], "in a label file") for a in answers)
     return listed([words.format(coders=coders) for words, _ in origins.most_common()])

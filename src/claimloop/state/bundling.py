@@ -23,8 +23,8 @@ _IDENTIFYING = ["doc_id", "time", "author", "text"]
 _PACKAGES = ["claimloop", "torch", "transformers", "tokenizers", "polars", "numpy", "scipy", "spacy"]
 _NOT_VALUES = [OTHER, MISSING, "(none)"]
 _RECORDED = {
-    "claims": "claim kind text state method level answers answers_needed threshold threshold_low threshold_high "
-    "settled read_share recall recall_low recall_high",
+    "claims": "claim kind text state method level answers answers_needed threshold threshold_low "
+    "threshold_high settled read_share recall recall_low recall_high",
     "checks": "claim name language verdict value message",
     "answers": "claim doc_id position coder purpose answer origin codebook",
     "wordings": "claim wording coder recorded_at",
@@ -122,8 +122,8 @@ class Packing:
             .join(self.ids, on="doc_id", maintain_order="left")
             .collect()
         )
-        # The order of ids is that of posting, so it is given up. The audit ranks groups of equal size by their
-        # first documents, and only those keep their order.
+        # The order of ids is that of posting, so it is given up. The audit ranks groups of equal size by
+        # their first documents, and only those keep their order.
         first = pl.any_horizontal(pl.col("language", *splits).is_first_distinct())
         documents = documents.sort(pl.when(first).then(pl.int_range(pl.len())), "pseudonym", nulls_last=True)
         return documents.select(

@@ -1,5 +1,7 @@
 """What the series are counted from, out of a study's shards."""
 
+from pathlib import Path
+
 import polars as pl
 
 from claimloop.corpus.identity import DUPLICATE, REUSED
@@ -26,11 +28,13 @@ def counted(plan: Plan, *, in_detail: bool = True) -> Counted:
     period, splits = period_in_use(plan), groups(plan) if in_detail else []
     rows = plan.study.shards.scan("documents", plan.current("matches"))
     documents = counted_documents(plan).select("doc_id", "day", "author", "passages")
-    read = [pl.LazyFrame(schema=_ROWS_READ)]
+    read, partial = [pl.LazyFrame(schema=_ROWS_READ)], not plan.is_whole or bool(plan.stale("matches"))
     if splits:
         named = {split_column(number): pl.col(name) for number, name in enumerate(splits)}
         kept = rows.filter(pl.col("reason").is_null()).select("doc_id", **named)
-        values = {column: lumped(kept, column) for column in named}
+        values = {
+            column: lumped(documents.join(kept, on="doc_id") if partial else kept, column) for column in named
+        }
         documents = documents.join(kept.with_columns(**values), on="doc_id")
         once = rows.filter(
             plan.scope.covers_day(), ~pl.col("reason").is_in([DUPLICATE, REUSED]).fill_null(False)
@@ -51,15 +55,21 @@ def counted(plan: Plan, *, in_detail: bool = True) -> Counted:
         rows_read=pl.concat(read),
         period=period,
         sampled=bool(plan.scope.sample),
-        partial=not plan.is_whole or bool(plan.stale("matches")),
+        partial=partial,
         has_authors=bool(plan.study.settings.corpus.author),
     )
 
 
 def copies(plan: Plan) -> pl.LazyFrame:
-    """`doc_id` and `copy`, which documents with the same words share."""
-    units = plan.study.shards.scan("units", plan.current("matches"))
-    return units.group_by("doc_id").agg(copy=pl.sum("text_hash"))
+    """`doc_id` and `copy`, which near-copies share, and so do short documents with the same words."""
+    shards, months = plan.study.shards, plan.current("matches")
+    words = shards.scan("units", months).group_by(original="doc_id").agg(words=pl.sum("text_hash"))
+    documents = shards.scan("documents", months).filter(pl.col("reason").is_null())
+    return (
+        documents.select("doc_id", original=pl.coalesce("copy_of", "doc_id"))
+        .join(words, on="original", how="left")
+        .select("doc_id", copy=pl.coalesce("words", pl.col("original").hash().reinterpret(signed=True)))
+    )
 
 
 def _rules(plan: Plan) -> pl.DataFrame:
@@ -78,7 +88,7 @@ def _calendars(plan: Plan, period: Period, lengths: list[Period]) -> dict[Period
         day for month in plan.current("matches") for day in plan.months[month]["days"]
     )
     days = study.shards.read("sources").with_columns(counted=pl.col("day").cast(pl.String).is_in(matched))
-    supplied = _supplied(plan, totals.per) if totals else None
+    supplied = _supplied(plan, study.totals_file, totals.per) if totals and study.totals_file else None
     found = {}
     for length in lengths:
         periods = calendar(days, length, study.settings.study.timezone)
@@ -90,9 +100,7 @@ def _calendars(plan: Plan, period: Period, lengths: list[Period]) -> dict[Period
     return found
 
 
-def _supplied(plan: Plan, per: Period) -> pl.DataFrame:
-    path = plan.study.totals_file
-    assert path
+def _supplied(plan: Plan, path: Path, per: Period) -> pl.DataFrame:
     totals = read_totals(path, per)
     sizes = counted_documents(plan).group_by(period_of(per)).len().collect()
     both = totals.select(period_of(per), "total").join(sizes, on="period").sort("period")

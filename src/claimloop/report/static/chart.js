@@ -84,7 +84,7 @@ function drawChart(view, width) {
       label(left - 7, y(tick) + 4, name, { "text-anchor": "end" }),
     );
   }
-  for (const [point, name] of timeTicks(periods, view.period, Math.max(2, Math.floor(width / 115)))) {
+  for (const [point, name] of timeTicks(periods, view.period, Math.max(3, Math.floor(width / 115)))) {
     root.append(
       svg("path", { d: `M${x(point)} ${y(0)}v4`, stroke: GREY }),
       label(Math.min(x(point), width - 3.4 * name.length), height - 8, name, { "text-anchor": "middle" }),

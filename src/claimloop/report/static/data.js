@@ -35,8 +35,8 @@ function percent(share) {
   return `${(100 * share).toFixed(digits)}%`;
 }
 
-function dateName(day, length, withYear = true) {
-  const parts = { timeZone: "UTC", year: withYear ? "numeric" : undefined };
+function dateName(day, length) {
+  const parts = { timeZone: "UTC", year: "numeric" };
   if (length !== "year") parts.month = "short";
   if (length === "day" || length === "week") parts.day = "numeric";
   return new Date(day).toLocaleDateString("en-GB", parts);

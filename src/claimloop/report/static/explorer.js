@@ -195,8 +195,6 @@ $("copy").onclick = async () => {
   const copied = await navigator.clipboard?.writeText($("paragraph").innerText).then(() => true, () => false);
   $("copy").textContent = copied ? "Copied" : "Selected: press Ctrl+C";
 };
-// The figures lie beside the file, where a server does not offer them.
-for (const links of document.querySelectorAll(".files")) links.hidden = location.protocol !== "file:";
 const checks = document.querySelectorAll("details.claim");
 const unfold = () => checks.forEach((details) => (details.open = true));
 if (checks.length <= 3) unfold();

@@ -41,11 +41,11 @@ function showTexts(study, view, point) {
   });
   const peak = view.peaks.find((found) => found.point.day === point.day);
   const title = [periodName(point.day, point.day ? view.period : "all"), point.group].filter(Boolean).join(" · ");
-  const shown = found.length === point.documents ? "All are shown" : `${found.length} drawn at random are shown`;
+  const shown = found.length === point.documents ? "All shown" : `A random ${found.length} shown`;
   let status = `${number(point.documents ?? 0)} matching document${point.documents === 1 ? "" : "s"}. `;
   if (!point.documents) status = point.documents === null ? `This period has no count: ${point.coverage}.` : "No document matches.";
   else if (!study.hasTexts) status += "This report holds no texts.";
-  else status += found.length ? `${shown}, each by its matching passage.` : "None fitted in this file; the query below gives them.";
+  else status += found.length ? `${shown}; of a long document, its matching passage.` : "None fitted in this file; the query below gives them.";
   const query = html("details", {}, html("summary", {}, "All of them, from study.duckdb"), html("pre", {}, queryFor(study, view, point)));
   const parts = [
     html("h3", {}, `Texts · ${title}`),
