@@ -77,12 +77,14 @@ def ours(world: World, size: int, count: int, random: np.random.Generator) -> di
         favour = oversampling(world.arrived.astype(np.int64), match, row)
         differs[number] = compare_errors(late[row], gold[row], match[row], favour).either < 0.05
     width, simple = overall.high - overall.low, (kept.sum(), positives, round(kept[drawn].sum(axis=1).mean()))
+    period = (kept & late).sum(), (kept & late & gold).sum(), round((kept & late)[drawn].sum(axis=1).mean())
     return {
         "held": held(overall, truth),
         "bias": overall.estimate / truth - 1,
         "ratio": width / exact_width(*simple),
         "ratio_finite": width / exact_width(*simple, finite=True),
         "foretold": width / expected,
+        "period_ratio": (after.high - after.low) / exact_width(*period),
         "period": held(after, true_after),
         "difference": held(difference(after, before), true_after - true_before),
         "precision": held(rates["precision"], found / max(matches, 1)),
@@ -159,6 +161,7 @@ def report(runs: pl.DataFrame) -> None:
     )
     others = by_scenario.agg(
         pl.col("period", "difference", "precision", "recall", "f1", "curve").min(),
+        period_ratio=pl.col("period_ratio").filter(largest).mean(),
         differs_common=pl.col("rejected").filter(largest, ~pl.col("rare")).mean(),
         differs_rare=pl.col("rejected").filter(rare).mean(),
         foretold_least=pl.min("foretold"),

@@ -139,6 +139,18 @@ def test_later_documents_are_outside_the_audit_until_it_is_topped_up(copy):
     assert (row(copy, "audits")["draws"], row(copy, "audits")["documents"]) == (2, kept.height)
 
 
+def test_a_run_on_a_range_gets_the_estimate_for_that_range(copy):
+    (copy / ".claimloop" / "scope.json").unlink()
+    (taxes, *_) = claimloop.run(copy, start="2021-11").claims
+    assert (
+        taxes.estimate_low
+        <= true_share("taxes", POSTS.filter(pl.col("time") > "2021-11"))
+        <= taxes.estimate_high
+    )
+    assert "not of the whole corpus" in taxes.estimate_note
+    assert row(copy, "audits")["documents"] == 58
+
+
 def test_recalibrating_keeps_the_estimate_and_rewording_sets_it_aside(copy):
     before = row(copy, "prevalence")
     town.edit(copy, "[scoring]", '[calibration]\nmethod = "bisection"\n\n[scoring]')

@@ -113,7 +113,7 @@ def _claims(plan: Plan) -> list[ClaimStatus]:
         ClaimStatus(
             **{name: row[name] for name in ("claim", "kind", "text", "state", "answers")},
             **{name: row[name] for name in ("read_share", "recall", "recall_low", "recall_high")},
-            **{name: counted.get(row["claim"], {}).get(name) for name in _ESTIMATE},
+            **{name: value for name, value in counted.get(row["claim"], {}).items() if name in _ESTIMATE},
             audit_due=_audit_advice(audits.get(row["claim"])) is not None,
             next_step=_advice(row, study.settings.calibration.budget, audits.get(row["claim"])),
             matches=counted.get(row["claim"], {}).get("documents"),

@@ -14,6 +14,7 @@ from claimloop.estimation.facets import Facet, facets
 from claimloop.estimation.intervals import Domain, Interval, accuracy, corrected, difference, share
 
 ASSUMPTION = "Assumes that recall and the rate of false matches are the same in every period."
+_OF_PART = "The estimate is of the documents that were run, not of the whole corpus."
 _SIGNIFICANT = 0.05
 
 Rows = Iterator[tuple[str, dict[str, Any]]]  # a table's name, and a row for it
@@ -49,7 +50,11 @@ def with_estimates(prevalence: pl.DataFrame, tables: Mapping[str, pl.DataFrame])
         estimate_low=audited * pl.col("estimate_low"),
         estimate_high=audited * pl.col("estimate_high") + (1 - audited),
     )
-    return prevalence.update(found, on="claim")
+    of_part = pl.col("partial") & pl.col("estimate").is_not_null()
+    note = pl.concat_str(pl.lit(_OF_PART), "estimate_note", separator=" ", ignore_nulls=True)
+    return prevalence.update(found, on="claim").with_columns(
+        estimate_note=pl.when(of_part).then(note).otherwise("estimate_note")
+    )
 
 
 def _verdicts(answers: pl.DataFrame) -> pl.DataFrame:

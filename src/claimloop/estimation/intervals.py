@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
 from claimloop.calibration.pool import Floats, Indices, Mask
@@ -17,6 +16,8 @@ from claimloop.calibration.pool import Floats, Indices, Mask
 _LEVEL = 0.975  # of each one-sided limit
 _Z = 1.959964
 _TINY = 1e-12
+
+Numbers = np.ndarray | float
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,19 @@ class Domain:
         sample, yes, no, unsure = np.moveaxis(counts.astype(np.int64), -2, 0)
         return cls(frame, sample, np.bincount(stratum[inside], minlength=len(frame)), yes, no, unsure)
 
+    def on_its_own(self) -> "Domain":
+        """Post-stratified: the domain's part of each stratum becomes a stratum, whose size is known.
+
+        That needs answers in every part, and not far fewer than expected. Otherwise the draw's weights stay.
+        """
+        answered = self.yes + self.no + self.unsure
+        expected = self.sample * _over(self.documents, self.frame)
+        enough = (answered >= np.minimum(self.documents, np.maximum(2, expected / 2))).all(
+            axis=-1, keepdims=True
+        )
+        frame, sample = np.where(enough, self.documents, self.frame), np.where(enough, answered, self.sample)
+        return replace(self, frame=frame, sample=sample)
+
 
 @dataclass(frozen=True)
 class Interval:
@@ -52,14 +66,14 @@ class Interval:
     most: Floats
     high: Floats
 
-    def times(self, total: ArrayLike) -> "Interval":
+    def times(self, total: Numbers) -> "Interval":
         """A share as a count. A share of no documents is a count of none, whatever is known of it."""
         return Interval(*(np.where(np.equal(total, 0), 0, part * total) for part in vars(self).values()))
 
     def complement(self) -> "Interval":
         return Interval(*(1 - part for part in reversed(vars(self).values())))
 
-    def with_unknown(self, part: ArrayLike) -> "Interval":
+    def with_unknown(self, part: Numbers) -> "Interval":
         """For a domain of which `part` is beyond the sample's reach, and may be all yes or all no."""
         known = np.subtract(1, part)
         return Interval(
@@ -72,21 +86,26 @@ class Interval:
 
 
 def share(domain: Domain) -> Interval:
-    """The share of a domain's documents that make the claim.
+    """The share of a domain's documents that make the claim, kept within what the answers have proved."""
+    documents = domain.documents.sum(axis=-1)
+    seen_yes, seen_no = (_over(count.sum(axis=-1), documents) for count in (domain.yes, domain.no))
+    return Interval(*(np.clip(part, seen_yes, 1 - seen_no) for part in vars(_share(domain)).values()))
 
-    The estimate is the weighted mean of the answers, an unsure one counting as its stratum's others do.
-    For the limits each unsure answer counts as no, and then as yes. The sample itself bounds all of them.
+
+def _share(domain: Domain) -> Interval:
+    """The estimate is the answers' weighted mean, an unsure one counting as its stratum's others do.
+
+    For the limits each unsure answer counts as no, and then as yes.
     """
-    decided, documents = domain.yes + domain.no, domain.documents.sum(axis=-1)
+    domain = domain.on_its_own()
+    decided = domain.yes + domain.no
     imputed = domain.yes + domain.unsure * _over(domain.yes, decided, 0.5)
     most, high = _upper(domain, domain.yes + domain.unsure)
     most_no, high_no = _upper(domain, domain.no + domain.unsure)
     estimate = np.where(decided.sum(axis=-1) > 0, _mean(domain, imputed), np.nan)
     out_of_reach = np.where(domain.sample == 0, domain.documents, 0).sum(axis=-1)
     found = Interval(1 - high_no, 1 - most_no, estimate, most, high)
-    found = found.with_unknown(_over(out_of_reach, documents))
-    seen_yes, seen_no = (_over(count.sum(axis=-1), documents) for count in (domain.yes, domain.no))
-    return Interval(*(np.clip(part, seen_yes, 1 - seen_no) for part in vars(found).values()))
+    return found.with_unknown(_over(out_of_reach, domain.documents.sum(axis=-1)))
 
 
 def _upper(domain: Domain, yes: Indices) -> tuple[Floats, Floats]:
@@ -128,7 +147,7 @@ def _upper(domain: Domain, yes: Indices) -> tuple[Floats, Floats]:
     return np.where(unasked, 1, mean[..., 0]), np.where(unasked, 1, np.where(exact, mean[..., 0], limit))
 
 
-def _mean(domain: Domain, yes: ArrayLike) -> Floats:
+def _mean(domain: Domain, yes: Numbers) -> Floats:
     weight = _over(domain.frame, domain.sample)
     return _over(
         (weight * yes).sum(axis=-1), (weight * (domain.yes + domain.no + domain.unsure)).sum(axis=-1)
@@ -150,18 +169,19 @@ def difference(first: Interval, second: Interval) -> Interval:
 def accuracy(matches: Domain, others: Domain) -> dict[str, Interval]:
     """How the matches stand to the answers, in the whole frame. Unread documents are among `others`."""
     matched, unmatched = matches.documents.sum(axis=-1), others.documents.sum(axis=-1)
-    precision, missed = share(matches), share(others)
+    # Margins that are cut off at a proved bound are too short to be added in squares.
+    precision, missed = _share(matches), _share(others)
     found, lost = precision.times(matched), missed.times(unmatched)
     false, rejected = precision.complement().times(matched), missed.complement().times(unmatched)
     return {
-        "precision": precision,
+        "precision": share(matches),
         "recall": _fraction(found, lost),
         "f1": _fraction(found, lost, times=2, plus=matched),
         "false_match_rate": _fraction(false, rejected),
     }
 
 
-def _fraction(part: Interval, rest: Interval, times: float = 1, plus: ArrayLike = 0) -> Interval:
+def _fraction(part: Interval, rest: Interval, times: float = 1, plus: Numbers = 0) -> Interval:
     """times * part / (part + rest + plus): each t where (times - t) * part - t * rest may be t * plus."""
 
     def excess(t: Floats) -> Interval:
@@ -211,6 +231,6 @@ def _boundary(is_past: Callable[[Floats], Mask]) -> Floats:
     return np.where(before == 0, 0, past)
 
 
-def _over(top: ArrayLike, bottom: ArrayLike, otherwise: float = 0) -> Floats:
+def _over(top: Numbers, bottom: Numbers, otherwise: float = 0) -> Floats:
     usable = np.greater(bottom, 0)
     return np.where(usable, np.divide(top, np.where(usable, bottom, 1)), otherwise)
