@@ -34,10 +34,13 @@ def test_a_removed_document_leaves_the_results_and_the_shards(save, configure, q
     assert {text for shard in shards if "text" in shard.columns for text in shard["text"]} == {"Stays"}
 
 
-def test_a_file_saved_a_moment_ago_is_read(save, configure):
-    study = configure(**NAMES)
-    os.utime(save("a.csv", HEADER, "1,2020-10-01,New\n"))
-    assert run(study).documents == 1
+def test_a_file_saved_a_moment_ago_is_read_and_no_other(save, configure, capsys):
+    save("a.csv", HEADER, "1,2020-10-01,Old\n")
+    run(study := configure(**NAMES))
+    capsys.readouterr()
+    os.utime(save("b.csv", HEADER, "2,2020-11-01,New\n"))
+    assert run(study).documents == 2
+    assert capsys.readouterr().err.splitlines() == ["Reading files: 1 to do", "Filtering rows: 1 to do"]
 
 
 def test_a_growing_file_keeps_its_earlier_rows_until_it_is_complete(save, configure, query, monkeypatch):
@@ -120,6 +123,7 @@ def test_a_shard_written_in_batches_equals_one_written_whole(tmp_path, monkeypat
     monkeypatch.setattr(batches, "_ROWS", 2)
     frame, shards = pl.DataFrame({"path": list("abcde")}), Shards(tmp_path)
     batches.write_batches(shards, "results", "all", frame.iter_slices(1), "inputs", {})
+    shards.drop_damaged()
     assert shards.stamp("results").digest == digest(frame)
     assert [batch.height for batch in batches.read_batches(shards, "results", ["all"])] == [2, 2, 1]
     assert shards.read("results").equals(frame)

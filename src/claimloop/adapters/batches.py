@@ -14,9 +14,9 @@ from typing import Any
 import polars as pl
 import pyarrow.parquet as pq
 
-from claimloop.adapters.files import replacing
+from claimloop.adapters.files import replacing, write_text
 from claimloop.adapters.schemas import validate
-from claimloop.adapters.shards import Shards, Stamp
+from claimloop.adapters.shards import Shards, Stamp, _checksum
 from claimloop.hashing import fingerprint
 
 _ROWS = 50_000
@@ -50,17 +50,16 @@ def write_batches(
     """Write at least one frame. `notes` are read after the last, so they may be filled in on the way."""
     batches, digest = _joined(frames), Digest()
     first = next(batches)
-    with (
-        replacing(shards.path(step, part)) as draft,
-        draft.open("wb") as file,
-        pq.ParquetWriter(file, first.clear().to_arrow().schema, compression="zstd") as writer,
-    ):
-        for frame in chain([first], batches):
-            validate(step, frame)
-            digest.add(frame)
-            writer.write_table(frame.to_arrow())
-        stamp = Stamp(made_from, str(digest), digest.rows, notes)
-        writer.add_key_value_metadata({"claimloop": json.dumps(asdict(stamp))})
+    path, schema = shards.path(step, part), first.clear().to_arrow().schema
+    with replacing(path) as draft:
+        with draft.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+            for frame in chain([first], batches):
+                validate(step, frame)
+                digest.add(frame)
+                writer.write_table(frame.to_arrow())
+            stamp = Stamp(made_from, str(digest), digest.rows, notes)
+            writer.add_key_value_metadata({"claimloop": json.dumps(asdict(stamp))})
+        write_text(path.with_suffix(".crc"), _checksum(draft))
 
 
 def read_batches(
