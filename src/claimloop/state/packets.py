@@ -1,4 +1,4 @@
-"""Questions for a coder on another laptop, and the answers that come back. docs/teams.md has the format."""
+"""Questions for a coder on another laptop, and the answers that come back."""
 
 from dataclasses import dataclass
 from datetime import UTC

@@ -36,6 +36,7 @@ class Chart:
     width: int = 400
     height: int = 240
     margins: tuple[int, int, int, int] = (10, 18, 40, 52)  # top, right, bottom, left
+    labels: list[tuple[float, str]] = field(default_factory=list)  # each above the row at its y
     paths: list[tuple[str, str, str]] = field(default_factory=list)  # CSS class, path, tooltip
 
     def across(self, value: ArrayLike) -> np.ndarray:
@@ -130,11 +131,12 @@ def intervals_chart(description: str, rows: Sequence[tuple[str, float, float, fl
     chart = Chart(
         description,
         _share_axis(max(row[3] for row in rows), title),
-        Axis(-0.6, len(rows) - 0.4, [(place, row[0]) for place, row in zip(places, rows, strict=True)]),
-        height=50 + 32 * len(rows),
-        margins=(6, 18, 40, 84),
+        Axis(-0.4, len(rows) - 0.4, [(place, "") for place in places]),
+        height=46 + 38 * len(rows),
+        margins=(10, 18, 40, 10),
     )
     for place, (label, share, low, high) in zip(places, rows, strict=True):
+        chart.labels.append((place, f"{label:.40}: {share:.1%}"))
         chart.line("interval", [low, high], [place, place])
         chart.mark(True, share, place, f"{label}: {share:.1%} ({low:.1%} to {high:.1%})", "point")
     return chart
@@ -154,7 +156,7 @@ def series_chart(description: str, series: Sequence[pl.DataFrame], *, small: boo
     chart = Chart(description, Axis(days[0][0], days[0][-1], ticks), y, margins=(10, 38, 26, 52))
     if small:
         chart = Chart(description, Axis(days[0][0], days[0][-1]), Axis(0, y.high), 160, 48, (3, 3, 3, 3))
-    for number, (x, share) in reversed(list(enumerate(zip(days, shares, strict=True)))):
+    for number, (x, share) in enumerate(zip(days, shares, strict=True)):
         chart.line(f"series-{number and 1 + (number - 1) % 8}", x, share)
     return chart
 

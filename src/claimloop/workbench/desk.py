@@ -32,6 +32,7 @@ class Desk:
         self.tasks = Tasks()
         self.saving = Lock()  # of study.toml
         self._own_progress = opened.work / "workbench-progress.json"
+        self._own_progress.unlink(missing_ok=True)
         self._claims: set[str] = set()
         self._on_screen: dict[Seat, Key] = {}
         self._asking, self._auditing = Lock(), Lock()

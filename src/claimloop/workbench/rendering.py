@@ -55,7 +55,7 @@ templates.globals["link"] = link
 templates.filters |= {
     "figure": _figure,
     "share": lambda value: _figure(value, ".2%" if value and abs(value) < 0.01 else ".1%"),
-    "points": lambda value: _figure(value and 100 * value, ".1f"),
+    "points": lambda value: _figure(value and 100 * value, "z.1f"),
     "counted": _count,
     "day": _day,
     "pieces": _pieces,

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from claimloop.state import rounds
-from claimloop.state.coding import Coding
+from claimloop.state.coding import Coding, Question
 from claimloop.state.pools import Key
 from claimloop.state.study import Study
 from claimloop.workbench.desk import Desk
@@ -49,7 +49,12 @@ class Round:
             budget = self.upto or coding.study.settings.calibration.budget
             return rounds.calibration_turn(coding, coder, budget, bool(self.upto), taken)
 
-        return desk.turn((self.claim, self.kind, coder), choose, coding.find)
+        def find(key: Key) -> Question | None:
+            """What was on screen before a practice round may have come up in it."""
+            practised = self.kind != "practice" and coding.pool.items.get(key) in coding.votes("practice")
+            return None if practised else coding.find(key)
+
+        return desk.turn((self.claim, self.kind, coder), choose, find)
 
 
 TheRound = Annotated[Round, Depends()]
