@@ -33,7 +33,7 @@ def text_of(source: Source) -> str:
         raise damaged(source.path, "it is no Word document")
     text = source.whole().decode(source.encoding, "replace")
     if text.startswith("{\\rtf"):
-        text = rtf_to_text(text, errors="replace")  # type: ignore[no-untyped-call]
+        text = rtf_to_text(text, errors="replace")
     elif source.has_suffix(".html", ".htm"):
         text = from_html(text)
     return _tidy(text)

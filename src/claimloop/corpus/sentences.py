@@ -70,7 +70,7 @@ def _pipeline(language: str) -> Any:
     except ImportError:
         return _pipeline("en")
     for abbreviation in _ABBREVIATIONS.split():
-        nlp.tokenizer.add_special_case(abbreviation, [{"ORTH": abbreviation}])  # type: ignore[attr-defined]
+        nlp.tokenizer.add_special_case(abbreviation, [{"ORTH": abbreviation}])  # type: ignore[union-attr]
     nlp.add_pipe("sentencizer")
     nlp.max_length = 2**30
     return nlp
