@@ -51,9 +51,9 @@ def saved(page, button):
 def test_a_click_on_a_point_shows_its_texts_and_the_query_for_the_rest(page, rich):
     choose(page, split="party", period="month", show="documents")
     page.locator("#chart").scroll_into_view_if_needed()
-    box = page.locator("#chart .point").first.bounding_box()
+    box = page.locator("#chart .point").nth(1).bounding_box()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    expect(page.locator("#texts h3")).to_have_text(re.compile("Sept? 2021 · blue"))
+    expect(page.locator("#texts h3")).to_have_text("Texts · Oct 2021 · blue")
     behind = query(rich, page.locator("#texts pre").text_content())
     assert set(behind["party"]) == {"blue"}
     expect(page.locator("#readout")).to_contain_text(f"{behind.height} matching documents")
