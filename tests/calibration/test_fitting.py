@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from claimloop.calibration.fitting import fit
+from claimloop.calibration.pool import Units
 from claimloop.calibration.rule import Rule
 
 
@@ -24,16 +25,21 @@ def test_twenty_answers_beat_the_preview(method, synthetic, interview, units_per
 
 @pytest.mark.parametrize("answer", [True, False, None])
 @pytest.mark.parametrize("size", [0, 1, 5, 30])
-@pytest.mark.parametrize("oddity", ["none", "same scores", "empty pilot"])
+@pytest.mark.parametrize("oddity", ["none", "same scores", "empty pilot", "all copies"])
 def test_odd_pools_give_an_ordered_band(method, synthetic, interview, answer, size, oddity):
     pool, _ = synthetic(size)
     if oddity == "same scores":
         pool = replace(pool, units=replace(pool.units, logit=np.zeros(size, dtype=np.float32)))
     if oddity == "empty pilot":
         pool = replace(pool, weight=np.zeros(size))
+    if oddity == "all copies":
+        units, first = pool.units, np.zeros(size, dtype=np.int64)
+        pool = replace(
+            pool, units=Units(units.logit[first], units.cosine[first], units.embedding[first], units.item)
+        )
     answers = interview(method, pool, lambda _: answer, budget=12)
     found = fit(method, pool, answers)
-    assert len(answers) == min(size, 12)
+    assert len(answers) == min(size, 1 if oddity == "all copies" else 12)
     assert 0 <= found.rule.threshold_low <= found.rule.threshold <= found.rule.threshold_high <= 1
     assert 0 <= found.share_low <= found.share <= found.share_high <= 1
     assert np.isfinite(found.rule.values(pool.units)).all()

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from claimloop.calibration.estimate import QUANTILES, Estimate
-from claimloop.calibration.pool import Answers, Floats, Mask, Pool, decided
+from claimloop.calibration.pool import Answers, Floats, Indices, Mask, Pool, decided
 from claimloop.calibration.ranking import Ranking
 
 TRUST = 0.7
@@ -24,12 +24,14 @@ def belief_quantiles(shown: Floats, yes: Mask, quantiles: ArrayLike) -> Floats:
 
 
 def _scale(pool: Pool) -> tuple[Floats, Floats, Floats]:
-    """Each item's logit, and the knots of the search scale: the mean of the rank and the rescaled logit."""
+    """Each item's logit, and the knots of the search scale: the arcsine of the rank, which
+    gives the rarest 1% of the corpus 6% of the scale.
+    """
     logit = pool.units.item_max(pool.units.logit)
     ranking = Ranking(logit, pool.weight)
     knots = np.concatenate([ranking.levels[:1] - 1, ranking.levels, ranking.levels[-1:] + 1])
     ranks = np.concatenate([[0], ranking.midranks, [1]])
-    return logit, knots, (ranks + (knots - knots[0]) / np.ptp(knots)) / 2
+    return logit, knots, np.arcsin(np.sqrt(ranks)) * 2 / np.pi
 
 
 def estimate(pool: Pool, answers: Answers) -> Estimate:
@@ -39,9 +41,9 @@ def estimate(pool: Pool, answers: Answers) -> Estimate:
     return Estimate(logit, np.interp(belief, positions, knots))
 
 
-def shortlist(pool: Pool, answers: Answers, candidates: np.ndarray, size: int) -> np.ndarray:
-    """The candidates nearest to the belief's median, nearest first."""
+def ranked(pool: Pool, answers: Answers, candidates: Indices) -> Indices:
+    """The candidates, those nearest to the belief's median first."""
     logit, knots, positions = _scale(pool)
     median = np.interp(estimate(pool, answers).band[1], knots, positions)
     distance = np.abs(np.interp(logit[candidates], knots, positions) - median)
-    return candidates[np.argsort(distance, kind="stable")[:size]]
+    return candidates[np.argsort(distance, kind="stable")]

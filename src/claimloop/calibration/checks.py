@@ -12,7 +12,7 @@ Verdict = Literal["passed", "flagged", "failed"]
 
 ENOUGH_CONFIRMED = 2
 HOPELESS_ODDS = 0.01
-BAND_OF_CORPUS = 0.1
+BAND_OF_CORPUS = 0.5
 BAND_PER_MATCH = 3
 REWORD = "Reword the claim after the texts that make it, or give it a codebook."
 
@@ -72,10 +72,12 @@ def weighted_accuracy(distance: Floats, yes: Mask) -> Check:
 
 
 def band_width(low: float, share: float, high: float) -> Check:
-    """The paper's third check, with the band held against the number of matches."""
+    """The paper's third check, restated: twenty answers never narrow a common claim's band to a tenth of
+    the corpus, and for a rare claim a tenth says nothing.
+    """
     name, width = "band_width", high - low
     message = f"Between {low:.1%} and {high:.1%} of the texts match."
-    if width <= min(BAND_PER_MATCH * share, max(share, 0.5)):
+    if width <= min(BAND_PER_MATCH * share, BAND_OF_CORPUS):
         return Check(name, "passed", width, message)
     return Check(name, "flagged", width, f"{message} That is too wide to count on. Answer more questions.")
 

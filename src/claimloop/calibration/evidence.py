@@ -16,9 +16,9 @@ from claimloop.calibration.probit import Gaussian, chance, forecasts
 
 ODDS = 20
 ODDS_IN_A_LANGUAGE = 4
-FIRST_CONTROL, PROVED_BY = 11, 19  # numbers of questions, so that the usual budget of 20 is enough
-SPARE = 0.3  # log-odds in hand, for the next uncertain question to lose
-SURE = 0.93
+FIRST_CONTROL, PROVED_BY = 12, 20  # numbers of questions, so that the usual budget of 20 is enough
+SPARE = 0.2  # log-odds in hand, for the next uncertain question to lose
+SURE = 0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Evidence:
 
 def control_is_due(number: int, gains: Floats, odds: float) -> bool:
     """Whether question `number` should be a control, for `gains` to reach `odds` in time."""
-    if number < FIRST_CONTROL or (number > PROVED_BY + 1 and number % 2):
+    if number < FIRST_CONTROL or (number > PROVED_BY and number % 2):
         return False
     progress = min((number - FIRST_CONTROL + 1) / (PROVED_BY - FIRST_CONTROL + 1), 1)
     return bool(gains.sum() < progress * (np.log(odds) + SPARE))

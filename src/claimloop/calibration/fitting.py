@@ -49,7 +49,7 @@ def fit(method: Method, pool: Pool, answers: Answers) -> Calibration:
         return Calibration(Rule(method), "uncalibrated", [], False, needed, share, share, share)
     found = estimate(method, pool, answers)
     low, middle, high = probability(found.band).tolist()
-    most, share, least = (float(np.average(found.log_odds >= cut, weights=pool.weight)) for cut in found.band)
+    least, share, most = _shares(pool, found)
     results = _checks(method, pool, answers, found, checks.band_width(least, share, most))
     verdicts = {check.verdict for check in results}
     state: State = "failed" if "failed" in verdicts else "flagged" if "flagged" in verdicts else "calibrated"
@@ -57,6 +57,11 @@ def fit(method: Method, pool: Pool, answers: Answers) -> Calibration:
     return Calibration(
         Rule(method, middle, low, high, found.model), state, results, settled, 0, share, least, most
     )
+
+
+def _shares(pool: Pool, found: Estimate) -> list[float]:
+    """The share of the corpus that matches: at least, most likely and at most."""
+    return [float(np.average(found.log_odds >= cut, weights=pool.weight)) for cut in found.band[::-1]]
 
 
 def _checks(method: Method, pool: Pool, answers: Answers, found: Estimate, band: Check) -> list[Check]:
@@ -87,7 +92,13 @@ def next_question(method: Method, pool: Pool, answers: Answers, askable: Mask) -
         own = pool.language == language
         candidates = candidates[own[candidates]]
         control |= control_is_due(number, evidence.gains[own[decided(answers)[0]]], ODDS_IN_A_LANGUAGE)
+    if control and method == "bisection":
+        # A control teaches the search nothing, so it waits until the band is narrow enough to pass.
+        control = checks.band_width(*_shares(pool, bisection.estimate(pool, answers))).verdict == "passed"
     if control:
         candidates = controls(pool, evidence, candidates)
-    shortlist = learned.shortlist if method == "learned" else bisection.shortlist
-    return questions.in_due_period(pool, answers, shortlist(pool, answers, candidates, SHORTLIST))
+    ranked = (learned.ranked if method == "learned" else bisection.ranked)(pool, answers, candidates)
+    if control and method == "bisection":
+        # A sure answer near the median is not typical of its score, and would push the search astray.
+        ranked = ranked[::-1]
+    return questions.in_due_period(pool, answers, ranked[:SHORTLIST])
