@@ -66,9 +66,9 @@ def step(
             after = study.plan()
             register_months(context.instance, list(after.months))
             rows = sum(stamp.rows for part in parts if (stamp := after.stamp(name, part)))
+            more = shown(after) if shown else {}
             yield dg.MaterializeResult(
-                metadata={"rows": rows, "rebuilt": ", ".join(stale) or "nothing"}
-                | (shown(after) if shown else {}),
+                metadata={"rows": rows, "rebuilt": ", ".join(stale) or "nothing", **more},
                 check_results=[dg.AssetCheckResult(passed=True)],
             )
 

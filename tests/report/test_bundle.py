@@ -96,7 +96,7 @@ def test_listed_columns_go_in_as_they_are(rich, tmp_path):
         claimloop.export(rich, tmp_path / "open.zip", columns=["parti"])
 
 
-def test_pseudonyms_outlive_the_cache_and_differ_under_another_key(rich, bundle, tmp_path):
+def test_pseudonyms_rest_on_a_key_outside_the_cache_and_the_results(rich, bundle, tmp_path):
     key = claimloop.export(rich, tmp_path / "again.zip").key
     assert key.parent == rich
     assert table(tmp_path / "again.zip", "data/documents").equals(table(bundle, "data/documents"))

@@ -27,13 +27,15 @@ def examples(
         .unique(["claim", "doc_id"], keep="first")
     )
     matched = best.join(counted.documents, on="doc_id").sort(pl.col("doc_id").hash(), "doc_id").collect()
-    turns = []
+    turns: list[pl.Series] = []
     groups = [[], *([pl.col(split_column(n))] for n in range(len(counted.splits)))]
     for length in (None, *counted.calendars):
         period = [period_of(length)] if length else []
         for group in groups:
             rank, points = _ranks(matched, [*period, *group])
-            turn = pl.when((rank == 1) & (not group)).then(0).when(rank <= _FOR_A_POINT).then(rank * points)
+            turn: pl.Expr = (
+                pl.when((rank == 1) & (not group)).then(0).when(rank <= _FOR_A_POINT).then(rank * points)
+            )
             if length and not group:
                 high = peaks.filter(period_length=length).select(pl.struct("claim", "period")).to_series()
                 at_peak = pl.struct("claim", *period).is_in(high.implode())

@@ -75,7 +75,7 @@ def _figure(chart: Chart) -> Figure:
     axes = figure.add_axes(
         (left / _WIDTH, below / height, 1 - (left + _RIGHT) / _WIDTH, plot_height / height)
     )
-    inches = {"transform": figure.dpi_scale_trans}
+    inches: dict[str, Any] = {"transform": figure.dpi_scale_trans}
     figure.text(0.1, height - 0.1, "\n".join(title), size=10, va="top", **inches)
     figure.text(0.1, 0.08, "\n".join(notes), size=6.8, color=_GREY, va="bottom", linespacing=1.3, **inches)
     if chart.caution:
@@ -116,7 +116,7 @@ def _figure(chart: Chart) -> Figure:
         _printable(chart.quantity.label, 44) + (f", by {chart.period}" if chart.period else "")
     )
     scale.set_major_locator(
-        ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=not chart.quantity.denominator)
+        ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=not chart.quantity.denominator)
     )
     scale.set_major_formatter((lambda y, _: f"{100 * y:g}%") if chart.quantity.denominator else "{x:,.0f}")
     scale.grid(True)
@@ -166,18 +166,24 @@ def _over_time(axes: Axes, chart: Chart, lines: dict[str, pl.DataFrame]) -> None
         axes.plot(
             x,
             y,
-            **_look(style) | {"linewidth": 1.2 if len(x) < 200 else 0.7},
+            **_look(style, linewidth=1.2 if len(x) < 200 else 0.7),
             markevery=marked,
             clip_on=False,
         )
-        hollow = _look(style) | {"linestyle": "", "markerfacecolor": "white", "markersize": 4.6}
+        hollow = _look(style, linestyle="", markerfacecolor="white", markersize=4.6)
         axes.plot(x[partial == 1], y[partial == 1], **hollow, clip_on=False)
     for coverage, hatch in {"no data": "/////", "not run": "...."}.items():
         empty = np.flatnonzero(periods["coverage"] == coverage)
         runs = [days[run] for run in np.split(empty, np.flatnonzero(np.diff(empty) > 1) + 1) if len(run)]
         runs += [days[[n - 1, n]] + [width, -width] for n in jumps if coverage == "no data"]
         spans = [(run[0] - width / 2, run[-1] - run[0] + width) for run in runs]
-        look = {"facecolor": "#f4f4f4", "edgecolor": "#aaaaaa", "linewidth": 0, "hatch": hatch, "zorder": 0}
+        look: dict[str, Any] = {
+            "facecolor": "#f4f4f4",
+            "edgecolor": "#aaaaaa",
+            "linewidth": 0,
+            "hatch": hatch,
+            "zorder": 0,
+        }
         axes.broken_barh(spans, (0, 1), transform=axes.get_xaxis_transform(), **look)
     axes.set_xlim(days[0] - 0.6 * width, days[-1] + 0.6 * width)
     if len(days) <= 16:
@@ -199,11 +205,13 @@ def _in_total(axes: Axes, chart: Chart, lines: dict[str, pl.DataFrame]) -> None:
             [low, high], [place] * 2, color=STYLES[0].color, alpha=0.25, linewidth=9, solid_capstyle="butt"
         )
         axes.plot(y, place, "o", color=STYLES[0].color, clip_on=False)
+        count = " of ".join(f"{n:,}" for n in rows.select("matches", "total").row(0) if n is not None)
+        axes.annotate(count, (y, place), (0, 7), textcoords="offset points", ha="center", color=_GREY)
     axes.set_yticks(range(len(lines)), list(lines))
     axes.set_ylim(max(len(lines), 1) - 0.4, -0.6)
 
 
-def _look(style: Style) -> dict[str, Any]:
+def _look(style: Style, **changes: Any) -> dict[str, Any]:
     dashes = (0, style.dashes) if style.dashes else "-"
     return {
         "color": style.color,
@@ -211,7 +219,7 @@ def _look(style: Style) -> dict[str, Any]:
         "marker": style.marker,
         "markersize": 3.4,
         "linewidth": 1.2,
-    }
+    } | changes
 
 
 def _numbers(rows: pl.DataFrame, column: str) -> np.ndarray:
