@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from threading import Lock
 from typing import Any
 
@@ -73,6 +74,7 @@ class Coding:
         self.pilot_to_save = pilot if worth_saving(plan, pilot) else None
         extra = _best_scored(plan, claim) if documents is None else _in_scope(plan, documents)
         self.pool = ClaimPool(plan, claim, level, keys_of(pilot), extra)
+        self._fitted = lru_cache(1)(lambda answers: fit(self.method, self.pool.pool, dict(answers)))
         self.askable = ~self.pool.trained_on
         if documents is not None:
             self.askable &= np.array([key[0] in documents for key in self.pool.keys], bool)
@@ -99,7 +101,7 @@ class Coding:
         return self.pool.verdicts(self.answers())
 
     def calibration(self) -> Calibration:
-        return fit(self.method, self.pool.pool, self.verdicts())
+        return self._fitted(tuple(self.verdicts().items()))
 
     def question(self, item: int) -> Question:
         return Question.about(self.pool.texts, self.pool.keys[item])

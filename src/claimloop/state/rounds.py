@@ -7,7 +7,7 @@ import numpy as np
 
 from claimloop.calibration.consensus import majority, shared, votes
 from claimloop.calibration.diagnostics import folds
-from claimloop.calibration.fitting import fit, next_question
+from claimloop.calibration.fitting import next_question
 from claimloop.calibration.pool import Answers, Mask
 from claimloop.hashing import lottery, text_hash
 from claimloop.state.coding import Coding, Question
@@ -44,7 +44,7 @@ def calibration_turn(
     """
     answers, owing = coding.verdicts(), owed(coding, coder) if coder else []
     done = sum(coder in by_coder for by_coder in coding.votes("calibration").values())
-    found = fit(coding.method, coding.pool.pool, answers)
+    found = coding.calibration()
     settled = found.settled and found.state == "calibrated" and not insist
     new = 0 if settled else max(budget - len(answers), 0)
     if owing:
