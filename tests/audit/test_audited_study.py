@@ -37,7 +37,7 @@ def auditing(study, name="taxes"):
 @pytest.fixture(scope="module")
 def _audited_once(_calibrated_once, tmp_path_factory):
     folder = shutil.copytree(_calibrated_once, tmp_path_factory.mktemp("audited") / "town")
-    assert "audit" in claimloop.run(folder).next_step
+    assert claimloop.status(_calibrated_once).next_step.startswith("claimloop audit")
     rules = Study(folder).shards.read("calibrations")
     return folder, rules, claimloop.audit(folder, labels=folder / "gold.csv", budget=50)
 
