@@ -5,7 +5,7 @@ from claimloop.state.plan import Plan
 
 
 def groups(plan: Plan) -> list[str]:
-    """Columns of the `documents` shard: kept columns, author attributes and, if there may be several, `language`.
+    """Columns of the `documents` shard: kept columns, author attributes and, if it can vary, `language`.
 
     All are text and may be null. One may have as many values as there are documents.
     """
