@@ -37,7 +37,7 @@ def donors(gold: Mask, logit: Floats, size: int) -> Indices:
 def bart_log_odds(texts: Sequence[str], wording: str, units: Units, gold: Mask, store: Cache) -> Floats:
     """Each document's highest score, read or else taken from its donor."""
     donor = donors(gold, units.item_max(units.logit), min(DOCUMENTS, SENTENCES * len(gold) // len(texts)))
-    read = np.flatnonzero(np.isin(units.item, donor))
+    read = np.flatnonzero(np.isin(units.item, donor)).tolist()
     log_odds = np.full(len(texts), -np.inf)
     log_odds[read] = _score([texts[unit] for unit in read], wording, store)
     return units.item_max(log_odds)[donor]
