@@ -9,7 +9,7 @@ MONTHS = dg.DynamicPartitionsDefinition(name=NAME)
 
 
 def register_months(instance: dg.DagsterInstance, months: list[str]) -> None:
-    """Dagster's ranges follow the order of insertion, so keys out of order are added again. Statuses survive."""
+    """Dagster's ranges follow insertion order, so keys out of order are added again. Statuses survive."""
     known = instance.get_dynamic_partitions(NAME)
     in_order = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(known, months, strict=False))))
     for month in known[in_order:]:

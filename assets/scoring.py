@@ -22,9 +22,9 @@ def embeddings(plan: Plan, months: list[str]) -> Iterator[Shard]:
             for texts in unit_texts(plan, month):
                 study.embedder.vectors(study.embedder.missing(texts), advance)
             days = study.shards.scan("documents", [month]).filter(pl.col("reason").is_null())
-            units = study.shards.scan("units", [month])
-            units = units.join(days.select("doc_id", "day"), on="doc_id", maintain_order="left").collect()
-            leads = np.zeros(units.height, bool)
+            own = study.shards.scan("units", [month])
+            units = own.join(days.select("doc_id", "day"), on="doc_id", maintain_order="left").collect()
+            leads = np.zeros(units.height, np.bool_)
             for day in units.with_row_index().partition_by("day"):
                 drawn = day[judged(day["lottery"].to_numpy())]
                 leads[drawn["index"][leaders(study.embedder.vectors(drawn["model_text"].to_list()))]] = True

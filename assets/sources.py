@@ -10,9 +10,9 @@ import dagster as dg
 import polars as pl
 
 from claimloop.adapters.arrivals import still_growing
-from claimloop.adapters.batches import Digest, piles, read_batches, write_batches
+from claimloop.adapters.piles import piles
 from claimloop.adapters.progress import progress
-from claimloop.adapters.shards import Stamp
+from claimloop.adapters.shards import Digest, Stamp
 from claimloop.assets.step import Shard, step
 from claimloop.corpus import prose
 from claimloop.corpus.identity import DUPLICATE, REUSED
@@ -42,7 +42,7 @@ def sources(plan: Plan, _: list[str]) -> Iterator[Shard]:
         raise _no_rows(study, growing)
     if not growing:
         _check_names(study, list(parsed.values()))
-    merged = merge(partial(read_batches, shards, "files", parsed), count, study.settings.corpus)
+    merged = merge(partial(shards.batches, "files", parsed), count, study.settings.corpus)
     months = _write_months(study, merged)
     for name in ("rows", *(name for name in STEPS if STEPS[name].monthly)):
         shards.keep_only(name, months)
@@ -117,7 +117,7 @@ def _parse(study: Study, part: str, files: Files, settings: str) -> set[Path]:
             raise ClaimloopError("A file changed while it was read.")
 
     try:
-        write_batches(study.shards, "files", part, frames(), _made_from(settings, files), notes)
+        study.shards.write("files", part, frames(), _made_from(settings, files), notes)
     except ClaimloopError:
         if not (growing := changed()):
             raise
@@ -151,7 +151,7 @@ def _write_months(study: Study, batches: Iterator[pl.DataFrame]) -> dict[str, An
                 days[month].update(rows["day"].unique().cast(pl.String).fill_null(UNDATED))
         for month, digest in digests.items():
             if not (stamp := study.shards.stamp("rows", month)) or stamp.digest != str(digest):
-                write_batches(study.shards, "rows", month, by_month.take(month), "", {})
+                study.shards.write("rows", month, by_month.take(month), "", {})
     return {month: {"digest": str(digests[month]), "days": sorted(days[month])} for month in sorted(days)}
 
 

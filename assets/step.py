@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import dagster as dg
-import polars as pl
 
 from claimloop.adapters.schemas import InvalidShard
-from claimloop.adapters.shards import WHOLE
+from claimloop.adapters.shards import WHOLE, Frames
 from claimloop.assets.partitions import MONTHS, register_months
 from claimloop.errors import ClaimloopError
+from claimloop.hashing import fingerprint
 from claimloop.resources.study import StudyResource
 from claimloop.state.plan import STEPS, Plan
 
@@ -20,7 +20,7 @@ warnings.filterwarnings("ignore", ".*backfill_policy", dg.BetaWarning)
 
 @dataclass(frozen=True)
 class Shard:
-    frame: pl.DataFrame
+    frames: Frames
     part: str = WHOLE
     notes: dict[str, Any] = field(default_factory=dict)
 
@@ -55,11 +55,12 @@ def step(
         def asset(context: dg.AssetExecutionContext, study: StudyResource) -> Iterator[Any]:
             plan = study.plan()
             parts = list(context.partition_keys) if monthly else [WHOLE]
-            stale = _buildable(plan, name, parts)
+            stale = sorted({*_buildable(plan, name, parts), *_under_an_older_rule(plan, name)})
             try:
                 for shard in build(plan, stale) if stale else ():
                     made_from = plan.fingerprint(name, shard.part) or ""
-                    plan.study.shards.write(name, shard.part, shard.frame, made_from, shard.notes)
+                    shard.notes["made_with"] = _settings(plan, name, shard.part)
+                    plan.study.shards.write(name, shard.part, shard.frames, made_from, shard.notes)
             except InvalidShard as fault:
                 yield dg.AssetCheckResult(passed=False, description=str(fault))
                 raise
@@ -75,6 +76,23 @@ def step(
         return asset
 
     return decorate
+
+
+def _settings(plan: Plan, name: str, part: str) -> str:
+    return fingerprint(STEPS[name].settings(plan, part))
+
+
+def _under_an_older_rule(plan: Plan, name: str) -> list[str]:
+    """A backfill of some months can move a rule. The months that were done before must then follow it."""
+    if "calibrations" not in STEPS[name].inputs:
+        return []
+    return [
+        part
+        for part in plan.stale(name)
+        if (stamp := plan.stamp(name, part))
+        and plan.fingerprint(name, part)
+        and stamp.notes.get("made_with") == _settings(plan, name, part)
+    ]
 
 
 def _buildable(plan: Plan, name: str, parts: list[str]) -> list[str]:

@@ -46,8 +46,8 @@ def _instance(study: Study) -> Iterator[dg.DagsterInstance]:
         raise KeyboardInterrupt from None
     except (DatabaseError, sqlite3.DatabaseError) as error:
         raise ClaimloopError(
-            f"Dagster cannot keep its records in {home}: {getattr(error, 'orig', error)}. Check that the disk "
-            "has room, and run again. If that fails, delete that folder: it holds only the history of runs."
+            f"Dagster cannot keep its records in {home}: {getattr(error, 'orig', error)}. Check that the "
+            "disk has room, and run again. If that fails, delete that folder: it holds only past runs."
         ) from None
 
 

@@ -273,8 +273,6 @@ class Settings(Section):
             self.ordered_measures()
         except CycleError as error:
             raise ValueError(f"measures refer to themselves: {' -> '.join(error.args[1])}.") from None
-        if self.authors and not self.corpus.author:
-            raise ValueError("[authors] needs the corpus's author column. Set 'author' under [corpus].")
         return self
 
 

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import claimloop
-from claimloop.adapters import arrivals, batches
-from claimloop.adapters.shards import Shards, digest
+from claimloop.adapters import arrivals
+from claimloop.adapters.shards import Digest, Shards
 from claimloop.assets import sources
 from claimloop.errors import ClaimloopError
 
@@ -120,10 +120,10 @@ def test_a_name_that_no_file_has_is_refused(save, configure, corpus, message):
 
 
 def test_a_shard_written_in_batches_equals_one_written_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(batches, "_ROWS", 2)
+    monkeypatch.setattr("claimloop.adapters.shards._ROWS", 2)
     frame, shards = pl.DataFrame({"path": list("abcde")}), Shards(tmp_path)
-    batches.write_batches(shards, "results", "all", frame.iter_slices(1), "inputs", {})
+    shards.write("results", "all", frame.iter_slices(1), "inputs", {})
     shards.drop_damaged()
-    assert shards.stamp("results").digest == digest(frame)
-    assert [batch.height for batch in batches.read_batches(shards, "results", ["all"])] == [2, 2, 1]
+    assert shards.stamp("results").digest == str(Digest().add(frame))
+    assert [batch.height for batch in shards.batches("results", ["all"])] == [2, 2, 1]
     assert shards.read("results").equals(frame)

@@ -121,7 +121,8 @@ def test_two_runs_at_once_while_answers_arrive(study):
 
 def test_a_notebook_that_holds_the_database_keeps_its_own_tables(study):
     add_posts(study, 2)
-    hold = "import duckdb, sys; c = duckdb.connect(sys.argv[1]); c.sql('CREATE TABLE mine AS SELECT 7'); print(flush=True); input()"
+    hold = "import duckdb, sys; c = duckdb.connect(sys.argv[1]); c.sql('CREATE TABLE mine AS SELECT 7')"
+    hold += "; print(flush=True); input()"
     command = [sys.executable, "-c", hold, study / "results" / "study.duckdb"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as notebook:
         notebook.stdout.readline()

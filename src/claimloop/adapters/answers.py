@@ -100,7 +100,10 @@ class AnswerLog:
         for purpose, wording, level in self._read(
             "SELECT purpose, wording, level FROM samples WHERE sample = ?", sample
         ):
-            query = "SELECT doc_id, start_char, end_char, weight FROM sample_items WHERE sample = ? ORDER BY ordinal"
+            query = (
+                "SELECT doc_id, start_char, end_char, weight FROM sample_items "
+                "WHERE sample = ? ORDER BY ordinal"
+            )
             return Sample(purpose, wording, level, tuple(self._read(query, sample)))
         return None
 
@@ -121,7 +124,8 @@ class AnswerLog:
                     if frame:
                         connection.execute("INSERT INTO frames VALUES (?, ?)", (sample.id, frame))
             insert = (
-                f"INSERT INTO entries ({', '.join(_COLUMNS[1:])}) VALUES ({', '.join('?' * len(_COLUMNS[1:]))}) "
+                f"INSERT INTO entries ({', '.join(_COLUMNS[1:])}) "
+                f"VALUES ({', '.join('?' * len(_COLUMNS[1:]))}) "
                 "ON CONFLICT (request_id) DO NOTHING"
             )
             added = connection.executemany(insert, (astuple(entry)[1:] for entry in entries)).rowcount
@@ -141,8 +145,8 @@ class AnswerLog:
                 yield connection
         except sqlite3.DatabaseError as error:
             raise ClaimloopError(
-                f"{self.path} cannot be used: {error}. Check that the disk has room and that no other program "
-                "holds the file. If it is damaged, put the newest file from backups/ in its place."
+                f"{self.path} cannot be used: {error}. Check that the disk has room and that no other "
+                "program holds the file. If it is damaged, put the newest file from backups/ in its place."
             ) from None
 
     def _version(self, connection: sqlite3.Connection) -> int:

@@ -1,4 +1,4 @@
-"""results/study.duckdb: built beside its place and swapped in, so that a notebook holding it blocks nothing."""
+"""results/study.duckdb: built beside its place and swapped in, so that a notebook blocks nothing."""
 
 import glob
 from collections.abc import Mapping
@@ -14,6 +14,7 @@ from claimloop.errors import ClaimloopError
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "storage_compatibility_version": "v1.0.0",  # opens in DuckDB 1.x too
     "autoinstall_known_extensions": False,
+    "memory_limit": "1GB",
 }
 
 

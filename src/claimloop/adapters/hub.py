@@ -94,7 +94,7 @@ class ModelSource:
             version, models = lock["version"], lock["models"]
         except (ValueError, KeyError):
             raise ClaimloopError(
-                f"{path} is damaged. Restore it from a copy, or delete it to pin the models' latest revisions."
+                f"{path} is damaged. Restore it from a copy, or delete it to pin the latest revisions."
             ) from None
         if version != LOCK_VERSION:
             raise ClaimloopError(f"{path} was written by a newer claimloop. Upgrade claimloop to open it.")
@@ -126,7 +126,7 @@ class ModelSource:
         except (OSError, errors.HFValidationError, errors.EntryNotFoundError):
             at = f" at revision '{self.requested}'" if self.requested else ""
             raise ClaimloopError(
-                f"The model '{self.name}'{at} is not a folder of this study, is not on this machine and could "
-                "not be fetched from huggingface.co. Check its name under [scoring] in study.toml, and that "
-                "you are online; a private model needs HF_TOKEN."
+                f"The model '{self.name}'{at} is not a folder of this study, is not on this machine and "
+                "could not be fetched from huggingface.co. Check its name under [scoring] in study.toml, and "
+                "that you are online; a private model needs HF_TOKEN."
             ) from None

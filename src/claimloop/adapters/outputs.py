@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from claimloop.adapters.files import replacing, write_text
-from claimloop.adapters.shards import digest
+from claimloop.adapters.shards import Digest
 from claimloop.hashing import fingerprint
 from claimloop.report.charts import Chart, charts
 from claimloop.report.page import page
@@ -35,7 +35,7 @@ def _write_figures(folder: Path, found: list[Chart], version: str) -> list[Path]
     except (FileNotFoundError, ValueError):
         drawn = {}
     wanted = {
-        chart.name: fingerprint(version, chart.title, chart.quantity, chart.notes, digest(chart.data))
+        chart.name: fingerprint(version, chart.title, chart.quantity, chart.notes, Digest().add(chart.data))
         for chart in found
     }
     for path in folder.glob("*.*"):

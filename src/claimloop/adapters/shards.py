@@ -2,11 +2,12 @@
 
 import json
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from hashlib import blake2b
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -14,6 +15,10 @@ from claimloop.adapters.files import replacing, write_text
 from claimloop.hashing import fingerprint
 
 WHOLE = "all"  # the part of a step that has no months
+_ROWS = 50_000
+_BYTES = 2**24
+
+Frames = pl.DataFrame | Iterable[pl.DataFrame]  # a table, whole or in one or more batches
 
 
 @dataclass(frozen=True)
@@ -24,9 +29,21 @@ class Stamp:
     notes: dict[str, Any]
 
 
-def digest(frame: pl.DataFrame) -> str:
-    rows = frame.hash_rows().to_numpy().tobytes()
-    return fingerprint(frame.columns, blake2b(rows).hexdigest())
+class Digest:
+    """Of all the frames that were added, however they were cut."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self._columns: list[str] = []
+        self._hash = blake2b()
+
+    def add(self, frame: pl.DataFrame) -> Self:
+        self.rows, self._columns = self.rows + frame.height, frame.columns
+        self._hash.update(frame.hash_rows().to_numpy().tobytes())
+        return self
+
+    def __str__(self) -> str:
+        return fingerprint(self._columns, self._hash.hexdigest())
 
 
 class Shards:
@@ -50,16 +67,39 @@ class Shards:
     def read(self, step: str, part: str = WHOLE) -> pl.DataFrame:
         return self.scan(step, [part]).collect()
 
+    def batches(
+        self, step: str, parts: Iterable[str], columns: Sequence[str] | None = None
+    ) -> Iterator[pl.DataFrame]:
+        import pyarrow.parquet as pq
+
+        def row_groups(part: str) -> Iterator[pl.DataFrame]:
+            with self.path(step, part).open("rb") as file:
+                parquet = pq.ParquetFile(file)
+                for group in range(parquet.num_row_groups):
+                    yield pl.DataFrame(parquet.read_row_group(group, columns, use_threads=False))
+
+        return _joined(chain.from_iterable(map(row_groups, parts)))
+
     def write(
-        self, step: str, part: str, frame: pl.DataFrame, made_from: str, notes: dict[str, Any] | None = None
+        self, step: str, part: str, frames: Frames, made_from: str, notes: dict[str, Any] | None = None
     ) -> None:
+        """`notes` are read after the last frame, so they may be filled in on the way."""
+        import pyarrow.parquet as pq
+
         from claimloop.adapters.schemas import validate  # pandera takes a second to import
 
-        validate(step, frame)
-        stamp = Stamp(made_from, digest(frame), frame.height, notes or {})
-        with replacing(self.path(step, part)) as draft:
-            frame.write_parquet(draft, metadata={"claimloop": json.dumps(asdict(stamp))})
-            write_text(self.path(step, part).with_suffix(".crc"), _checksum(draft))
+        batches, digest = _joined([frames] if isinstance(frames, pl.DataFrame) else frames), Digest()
+        first = next(batches)
+        path, schema = self.path(step, part), first.clear().to_arrow().schema
+        with replacing(path) as draft:
+            with draft.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+                for frame in chain([first], batches):
+                    validate(step, frame)
+                    digest.add(frame)
+                    writer.write_table(frame.to_arrow())
+                stamp = Stamp(made_from, str(digest), digest.rows, notes or {})
+                writer.add_key_value_metadata({"claimloop": json.dumps(asdict(stamp))})
+            write_text(path.with_suffix(".crc"), _checksum(draft))
 
     def drop_damaged(self) -> None:
         """A shard whose bytes have changed since it was written goes, and is then built again."""
@@ -80,3 +120,17 @@ def _checksum(path: Path) -> str:
         while chunk := file.read(2**20):
             total = zlib.crc32(chunk, total)
     return str(total)
+
+
+def _joined(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Small frames put together, since each costs about as much to handle as a full one."""
+    waiting: list[pl.DataFrame] = []
+    rows = size = 0.0
+    for frame in frames:
+        if rows and (rows + frame.height > _ROWS or size + frame.estimated_size() > _BYTES):
+            yield pl.concat(waiting, rechunk=True)
+            waiting, rows, size = [], 0, 0
+        waiting.append(frame)
+        rows, size = rows + frame.height, size + frame.estimated_size()
+    if waiting:
+        yield pl.concat(waiting, rechunk=True)

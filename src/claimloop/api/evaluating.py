@@ -26,7 +26,7 @@ class Evaluation:
 
 
 def evaluate(study: StudyPath, labels: str | Path) -> list[Evaluation]:
-    """Precision, recall and F1 of each labelled claim or measure, on the documents that were not asked about."""
+    """Precision, recall and F1 of each labelled claim or measure, on the documents not asked about."""
     settings = Study(study).settings
     labelled = read_labels(labels, [*settings.claims, *settings.measures])
     plan = ready_for(study, "results")

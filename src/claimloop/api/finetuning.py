@@ -21,7 +21,7 @@ MIN_LABELS = 50
 
 
 def finetune(study: StudyPath, out: str | Path, *, labels: str | Path | None = None) -> int:
-    """Train a copy of the study's model on a label file, or else on the coders' answers, and save it in `out`.
+    """Train a copy of the study's model on a label file, or else on the answers, and save it in `out`.
 
     Returns the number of examples. The folder lists the documents it saw, by hash, so that calibration and
     evaluation can leave them out.
@@ -48,8 +48,9 @@ def finetune(study: StudyPath, out: str | Path, *, labels: str | Path | None = N
     n_yes = sum(yes for *_, yes in examples)
     if len(examples) < MIN_LABELS or n_yes in (0, len(examples)):
         raise ClaimloopError(
-            f"Fine-tuning needs at least {MIN_LABELS} labels on the study's documents, both yes and no, and gains "
-            f"from hundreds. There are {n_yes} yes and {len(examples) - n_yes} no. Give more with --labels."
+            f"Fine-tuning needs at least {MIN_LABELS} labels on the study's documents, both yes and no, and "
+            f"gains from hundreds. There are {n_yes} yes and {len(examples) - n_yes} no. "
+            "Give more with --labels."
         )
     from claimloop.scoring.finetune import finetune as train
 

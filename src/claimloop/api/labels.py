@@ -1,9 +1,12 @@
 """Label files: answers about whole documents that were given elsewhere."""
 
-from collections import Counter
+import sys
 from collections.abc import Collection
 from pathlib import Path
 
+import polars as pl
+
+from claimloop.calibration import consensus
 from claimloop.corpus.tables import read_table
 from claimloop.errors import ClaimloopError, suggest
 
@@ -51,16 +54,18 @@ def read_labels(path: str | Path, claims: Collection[str], coder: str = DEFAULT_
             else "it has no answers."
         )
         raise ClaimloopError(f"{path} has no labels on the claims asked for: {found}")
+    if (others := table.filter(~pl.col("claim").str.to_lowercase().is_in(list(names)))).height:
+        listed = others["claim"].unique(maintain_order=True)[:5].to_list()
+        print(f"Passed over {others.height:,} labels on other claims: {listed}", file=sys.stderr)
     return labels
 
 
 def majority(by_coder: dict[str, str]) -> bool | None:
-    votes = Counter(by_coder.values())
-    return None if votes["yes"] == votes["no"] else votes["yes"] > votes["no"]
+    return consensus.majority(consensus.VALUES[value] for value in by_coder.values())
 
 
 def no_documents(path: str | Path, claim: str, example: str) -> ClaimloopError:
     return ClaimloopError(
-        f"None of the ids that {path} gives for '{claim}', such as '{example}', is a document of the last run. "
-        "They must be values of the column that 'id' names under [corpus] in study.toml."
+        f"None of the ids that {path} gives for '{claim}', such as '{example}', is a document of the last "
+        "run. They must be values of the column that 'id' names under [corpus] in study.toml."
     )

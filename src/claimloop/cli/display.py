@@ -38,12 +38,12 @@ def show_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
 
 
 def show_status(status: "Status") -> None:
+    for note in status.notes:
+        say(note, "yellow")
     if status.rows is not None:
         reasons = ", ".join(f"{reason} {count:,}" for reason, count in status.exclusions.items())
         excluded = f"{sum(status.exclusions.values()):,} excluded" + (f" ({reasons})" if reasons else "")
         say(f"{status.rows:,} rows read: {status.documents:,} documents, {excluded}.")
-    for note in status.notes:
-        say(note, "yellow")
     if status.claims:
         show_table(
             ["claim", "state", "answers", "matches", "share", "next"],
@@ -116,8 +116,8 @@ def show_evaluations(evaluations: list["Evaluation"]) -> None:
     show_table(["claim", "state", "labels", "precision", "recall", "F1", "macro-F1"], rows)
     for found in evaluations:
         say(
-            f"{found.claim}: left out {found.asked:,} asked about or trained on, {found.absent:,} not among the "
-            f"documents and {found.undecided:,} unsure or tied."
+            f"{found.claim}: left out {found.asked:,} asked about or trained on, {found.absent:,} not "
+            f"among the documents and {found.undecided:,} unsure or tied."
         )
 
 

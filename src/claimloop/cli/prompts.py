@@ -47,8 +47,9 @@ def ask_in_terminal(prompt: "Prompt") -> str:
     passage = f">> {question.text} <<" if before.strip() or after.strip() else question.text
     text = Text.assemble((printable(before), "dim"), (printable(passage), "bold"), (printable(after), "dim"))
     console.print(Padding(text, (1, 2)))
+    subject = "the text" if passage == question.text else "the marked passage"
     say(
-        f"Does {'the text' if passage == question.text else 'the marked passage'} make this claim?  {prompt.wording}",
+        f"Does {subject} make this claim?  {prompt.wording}",
         "cyan",
     )
     if prompt.codebook:

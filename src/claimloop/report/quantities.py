@@ -62,4 +62,5 @@ def quantities(results: Results) -> dict[str, Quantity]:
         found["corrected_share"] = Quantity(
             "documents", "total_documents", "Corrected share", meaning, AUDIT_BAND, False
         )
-    return {name: shown for name, shown in found.items() if corpus.author or shown.unit != "authors"}
+    has_authors = any(row["total_authors"] is not None for row in results.rows("prevalence"))
+    return {name: shown for name, shown in found.items() if has_authors or shown.unit != "authors"}

@@ -13,8 +13,8 @@ from claimloop.screening.student import Features, Student
 MIN_BATCH = 16
 GROWTH = 0.125
 LAST_PART = 1 / 3
-PATIENCE = 0.5  # times the root of the number of texts
-DRY = 0.03
+PATIENCE = 2  # times the root of the number of texts
+DRY = 0.025
 DRY_IN_BAND = 0.1
 NEAR = 0.8
 NEIGHBOURS = 8
@@ -55,8 +55,9 @@ class Search:
         self.logits = np.full(self._size, np.nan)
 
     def run(self, target: Target | None) -> Tally:
-        # The search for the preview's matches comes first in any case, so that new answers only add to it.
-        self._until_dry()
+        # A rule that is laxer than the preview adds to the preview's search, whose scores are usually cached.
+        if not target or np.median(target.possible) < 0:
+            self._until_dry()
         if target:
             self._match, self._bar = target.match, target.possible
             self._read(target.answered)

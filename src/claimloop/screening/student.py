@@ -10,12 +10,10 @@ from scipy.special import expit
 from claimloop.calibration.pool import Floats, Indices
 
 SOFTNESS = 2.0  # in logits: a near miss teaches almost as much as a match
-EMBEDDING_SCALE = 3.0
+EMBEDDING_SCALE = 2.0
 WORD_SCALE = 3.0
-COSINE_PRIOR = 6.0
+COSINE_PRIOR = 4.0
 WORD_PRIOR = 3.0
-PRESUMED = 300
-PRESUMED_WEIGHT = 0.5
 STEPS = 25
 
 
@@ -35,31 +33,21 @@ class Student:
         self._likeness = COSINE_PRIOR * (texts.vectors @ claim.vectors[0])
         self._likeness += WORD_PRIOR * (texts.words @ claim.words.toarray()[0])
         self._weights = np.zeros(2 + texts.vectors.shape[1] + texts.words.shape[1])
-        self._shuffled = np.random.default_rng(0).permutation(len(texts.vectors))
 
     def rank(self, logits: Floats, bar: Floats) -> Floats:
         """Higher for the texts more likely to reach their `bar`. `logits` is NaN for the unread."""
-        unread, level = np.isnan(logits), np.quantile(bar, 0.01)
-        if unread.all():
-            return self._likeness
-        # What has been read is nearly all on the claim's topic. Random unread texts stand in for the rest.
-        read, presumed = np.flatnonzero(~unread), self._shuffled[unread[self._shuffled]][:PRESUMED]
-        # Rounded, so that the last digits of a score cannot change what is read next.
-        target = expit((np.round(4 * logits[read]) / 4 - level) / SOFTNESS)
-        self._fit(
-            np.concatenate([read, presumed]),
-            np.concatenate([target, np.full(len(presumed), np.quantile(target, 0.1))]),
-            np.concatenate([np.ones(len(read)), np.full(len(presumed), PRESUMED_WEIGHT)]),
-        )
+        if len(read := np.flatnonzero(~np.isnan(logits))):
+            # Rounded, so that the last digits of a score cannot change what is read next.
+            self._fit(read, expit((np.round(4 * logits[read]) / 4 - np.quantile(bar, 0.01)) / SOFTNESS))
         return _log_odds(self._weights, self._texts, self._likeness) - bar / SOFTNESS
 
-    def _fit(self, rows: Indices, target: Floats, weight: Floats) -> None:
+    def _fit(self, rows: Indices, target: Floats) -> None:
         known, likeness = Features(self._texts.vectors[rows], self._texts.words[rows]), self._likeness[rows]
         penalty = np.concatenate([[0.01, 10], np.ones(len(self._weights) - 2)])
 
         def loss(weights: Floats) -> tuple[float, Floats]:
             odds = _log_odds(weights, known, likeness)
-            error = (weight * (expit(odds) - target)).astype(np.float32)
+            error = (expit(odds) - target).astype(np.float32)
             slope = np.concatenate(
                 [
                     [error.sum(), error @ likeness],
@@ -67,7 +55,7 @@ class Student:
                     WORD_SCALE * (known.words.T @ error),
                 ]
             )
-            misfit = weight @ (np.logaddexp(0, odds) - target * odds)
+            misfit = np.sum(np.logaddexp(0, odds) - target * odds)
             return misfit + penalty @ weights**2 / 2, slope + penalty * weights
 
         self._weights = minimize(

@@ -56,7 +56,7 @@ def counted(plan: Plan, *, in_detail: bool = True) -> Counted:
         period=period,
         sampled=bool(plan.scope.sample),
         partial=partial,
-        has_authors=bool(plan.study.settings.corpus.author),
+        has_authors=plan.has_authors,
     )
 
 

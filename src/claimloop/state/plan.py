@@ -161,6 +161,11 @@ class Plan:
     def days(self) -> list[str]:
         return [day for month in self.months.values() for day in month["days"]]
 
+    @property
+    def has_authors(self) -> bool:
+        """A known format brings its authors, whether or not the study names a column for them."""
+        return bool((stamp := self.stamp("sources", WHOLE)) and stamp.notes["has_authors"])
+
     def parts(self, step: str) -> list[str]:
         return list(self.months) if STEPS[step].monthly else [WHOLE]
 

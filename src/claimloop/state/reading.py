@@ -37,7 +37,7 @@ class Reading:
 
 def sources(plan: Plan) -> list[str]:
     """The columns that a sample can be spread over, the researcher's own first."""
-    return [*groups(plan), "file", *(["author"] if plan.study.settings.corpus.author else [])]
+    return [*groups(plan), "file", *(["author"] if plan.has_authors else [])]
 
 
 def search_terms(query: str) -> list[str]:

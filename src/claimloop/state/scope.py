@@ -38,7 +38,7 @@ class Scope:
         write_text(study.work / "scope.json", json.dumps(note))
 
     def with_earlier_days(self, study: Study) -> Self:
-        """Ranges add up, so that a backfill can go in pieces; but never at the cost of scoring old days anew."""
+        """Ranges add up, so that a backfill can go in pieces, unless that would score old days anew."""
         note = _read(study)
         if self.days is None or self.sample or note.get("basis") != _basis(study):
             return self

@@ -102,7 +102,8 @@ class Block:
         logits = search.logits
         if target and any(fitted.whole_documents for fitted in rules_of(self._plan, claim)):
             promising = pl.Series(logits >= target.possible).gather(self._units["row"])
-            rows = self._units.filter(pl.lit(promising).any().over("doc_id"))["row"].unique().to_numpy()
+            marked = self._units.with_columns(promising=promising)
+            rows = marked.filter(pl.col("promising").any().over("doc_id"))["row"].unique().to_numpy()
             logits[rows] = read(rows)
         scores = self._units.with_columns(claim=pl.lit(claim), logit=logits[self._units["row"].to_numpy()])
         scores = scores.filter(pl.col("logit").is_not_nan()).select(SCORES.names()).cast(SCORES)

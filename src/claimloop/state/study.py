@@ -99,7 +99,7 @@ class Study:
 
     @cached_property
     def trained_on(self) -> set[int]:
-        """Hashes of the documents that the model was fine-tuned on. They say nothing of how it does on others."""
+        """Hashes of the documents that the model was fine-tuned on. They cannot test it."""
         path = self.scorer.source.local / TRAINED_ON
         return set(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else set()
 
@@ -158,7 +158,8 @@ class Study:
                 if (self.root / pattern).is_dir():
                     hint = f"That is a folder: write '{pattern}/*'"
                 raise ClaimloopError(
-                    f"No file matches '{pattern}' (looked from {self.root}). {hint} under 'files' in study.toml."
+                    f"No file matches '{pattern}' (looked from {self.root}). "
+                    f"{hint} under 'files' in study.toml."
                 )
             for name in names:
                 found.setdefault((self.root / name).resolve(), Path(name).as_posix())
