@@ -9,6 +9,7 @@ from claimloop.adapters.database import publish
 from claimloop.adapters.outputs import as_markdown, write_outputs
 from claimloop.adapters.shards import WHOLE
 from claimloop.assets.step import Shard, step
+from claimloop.report.charts import charts as charts_of
 from claimloop.report.charts import marks
 from claimloop.report.examples import examples
 from claimloop.report.results import Results
@@ -28,10 +29,12 @@ def results(plan: Plan, _: list[str]) -> Iterator[Shard]:
     """results/study.duckdb with every table that is up to date, the report, and each claim's figure."""
     study = plan.study
     published = tables(plan)
-    publish(study.database, published)
     shown, texts = Results.of(study.root.name, study.settings, published), None
     if shown.claims:
         texts = examples(counted(plan), plan.scan("passages"), shown.tables["peaks"])
+    charts_of(shown)  # a mistake under [[figures]] must show before anything is replaced
+    study.shards.path("results").unlink(missing_ok=True)
+    publish(study.database, published)
     written = [study.database, *write_outputs(study.results, shown, texts, code_version())]
     # Only each claim's first figure: the others may name groups, which come from the corpus.
     charts = [".".join([claim["claim"], *marks(claim), "png"]) for claim in shown.claims]

@@ -54,6 +54,8 @@ def step(
         )
         def asset(context: dg.AssetExecutionContext, study: StudyResource) -> Iterator[Any]:
             plan = study.plan()
+            if name in ("pilot", "embeddings"):  # before a fingerprint is taken
+                plan.study.pin_models()
             parts = list(context.partition_keys) if monthly else [WHOLE]
             stale = sorted({*_buildable(plan, name, parts), *_under_an_older_rule(plan, name)})
             try:

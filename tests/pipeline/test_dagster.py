@@ -43,6 +43,7 @@ def test_backfills_started_in_dagster_equal_a_run_of_the_command(calibrated_stud
     study, whole = calibrated_study, tables(calibrated_study)
     for folder in (".claimloop/shards", ".claimloop/dagster", "results"):
         shutil.rmtree(study / folder)
+    (study / "study.lock").unlink()
     definitions = build(Study(study))
     with dg.DagsterInstance.from_config(str(dagster_home(Study(study)))) as instance:
         definitions.resolve_job_def("ingest").execute_in_process(instance=instance)

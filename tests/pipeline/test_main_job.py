@@ -123,6 +123,16 @@ def test_until_passages_needs_no_model(tmp_path):
     claimloop.run(study, until="passages")
     assert query(study, "SELECT count(*) FROM passages").item() == 180
     assert "scores" not in tables(study)
+    claimloop.run(study, start="2021-11", until="passages")
+    assert query(study, "SELECT DISTINCT month(day) FROM documents").item() == 11
+
+
+def test_a_corrected_label_file_replaces_its_earlier_answers(calibrated_study):
+    asked, answer = query(calibrated_study, "SELECT doc_id, answer FROM answers WHERE claim = 'taxes'").row(0)
+    (calibrated_study / "mended.csv").write_text(f"id,claim,answer\n{asked},taxes,unsure\n")
+    claimloop.calibrate(calibrated_study, labels=calibrated_study / "mended.csv")
+    now = query(calibrated_study, f"SELECT answer FROM answers WHERE claim = 'taxes' AND doc_id = '{asked}'")
+    assert now.item() == "unsure" != answer
 
 
 @pytest.mark.parametrize("method", ["bisection", "learned"])

@@ -17,10 +17,11 @@ from claimloop.report.spreadsheets import write_csv
 from claimloop.settings import Settings
 from claimloop.state.auditing import Auditing, Size, Stage
 from claimloop.state.study import Study, StudyPath
+from claimloop.state.teams import coder_name
 
 COMPLETE = "the sample is answered"
 _DEGREES = {"no": 0, "unsure": 1, "yes": 2}
-_SPOILT_AS_NUMBER = r"^(\d{16,}|0\d+)$"  # a spreadsheet would round such an id, or drop its zeros
+_SPOILT_AS_NUMBER = r"^(\d{12,}|0\d+)$"  # a spreadsheet would round such an id, or drop its zeros
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ def audit(
         raise ClaimloopError(f"The budget is a number of answers for each claim, at least 1, not {budget}.")
     if sheet and (sheet := Path(sheet).expanduser()).exists():
         raise ClaimloopError(f"{sheet} exists, and may hold answers. Name a new file for the sheet.")
+    coder = coder and coder_name(Study(study), coder)
     labelled = _labels(labels, settings, coder or DEFAULT_CODER) if labels and settings.claims else {}
     if settings.claims:
         update(study)  # files that have arrived belong in the frame

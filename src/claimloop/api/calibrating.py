@@ -7,10 +7,12 @@ from pathlib import Path
 from claimloop.api.labels import DEFAULT_CODER, no_documents, read_labels
 from claimloop.api.running import ready_for, update
 from claimloop.api.summary import Status
+from claimloop.calibration.consensus import VALUES
 from claimloop.errors import ClaimloopError
 from claimloop.state.coding import Coding, Question
 from claimloop.state.rounds import calibration_turn
 from claimloop.state.study import Study, StudyPath
+from claimloop.state.teams import coder_name
 
 SKIPPED = "skipped"
 QUIT = "stopped by the coder"
@@ -55,6 +57,7 @@ def calibrate(
     if budget is not None and budget < 1:
         raise ClaimloopError(f"The budget is a number of answers for each claim, at least 1, not {budget}.")
     budget = budget or opened.settings.calibration.budget
+    coder = coder and coder_name(opened, coder)
     labelled = read_labels(labels, claims, coder or DEFAULT_CODER) if labels and claims else {}
     plan = ready_for(study, "units")
     stopped = {}
@@ -67,12 +70,21 @@ def calibrate(
             coding = Coding(plan, claim, labelled[claim])
             if not coding.askable.any():
                 raise no_documents(str(labels), claim, next(iter(labelled[claim])))
+            _take_corrections(coding, labelled[claim])
             while question := (turn := calibration_turn(coding, None, budget)).question:
                 coding.record(question, labelled[claim][question.doc_id], origin="labels")
             stopped[claim] = turn.ended
         else:
             stopped[claim] = "the file has no labels on it"
     return Calibrated(stopped, update(study))
+
+
+def _take_corrections(coding: Coding, labels: dict[str, dict[str, str]]) -> None:
+    """What the file says anew on the questions asked before: mended labels, or another coder's."""
+    for item, cast in coding.votes("calibration").items():
+        given = labels.get(coding.pool.keys[item][0], {})
+        if new := {who: label for who, label in given.items() if (who, VALUES[label]) not in cast.items()}:
+            coding.record(coding.question(item), new, origin="labels")
 
 
 def _ask_coder(coding: Coding, ask: Callable[[Prompt], str], budget: int, coder: str) -> str:

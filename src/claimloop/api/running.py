@@ -54,7 +54,8 @@ def ready_for(study: StudyPath, step: str) -> Plan:
         raise ClaimloopError(
             f'{plan.study.file} has no claims. Add one: [claims.NAME], and below it text = "...".'
         )
-    if not plan.months or plan.stale(step):
+    unread = not plan.is_current("sources") and not plan.study.is_busy()
+    if not plan.months or unread or any(plan.stale(name) for name in steps_for(step) - {"sources"}):
         update(study, until=step)
         plan = Plan(Study(study))
     return plan
@@ -73,10 +74,13 @@ def _bring_up_to_date(path: StudyPath, choose_scope: Callable[[Plan], Scope], un
 
             run_ingest(study)
         plan = Plan(study)
-        choose_scope(plan).save(study, plan.days)
+        scope = choose_scope(plan)
+        scope.save(study, plan.days, scored=False)
         plan = Plan(study)
         if todo := plan.todo(until):
             _take_steps(plan, todo)
+        if not Plan(study).stale("scores"):
+            scope.save(study, plan.days)
 
 
 def _take_steps(plan: Plan, todo: list[str]) -> None:
@@ -102,11 +106,8 @@ def _take_steps(plan: Plan, todo: list[str]) -> None:
 def _check_inputs(study: Study, until: str | None) -> None:
     """Find a wrong path or model name before the slow work, not after it."""
     study.files  # noqa: B018
-    steps = steps_for(until or "results")
-    if study.settings.claims and steps & {"pilot", "scores"}:
-        study.scorer.source.pin()
-    if study.settings.claims and steps & {"pilot", "embeddings"}:
-        study.embedder.source.pin()
+    if study.settings.claims and steps_for(until or "results") & {"pilot", "embeddings"}:
+        study.pin_models()
 
 
 def _day(value: date | str | None, rest: str) -> str | None:

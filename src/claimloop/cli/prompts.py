@@ -22,7 +22,7 @@ def choose_size_in_terminal(offer: "Offer") -> int | None:
     )
     show_table(
         ["answers", "expected width of the 95% interval"],
-        ((size.answers, f"{100 * size.width:.1f} points") for size in offer.sizes),
+        ((size.answers, f"{100 * abs(size.width):.1f} points") for size in offer.sizes),
     )
     suggested = next(size.answers for size in offer.sizes if size.suggested)
     while True:

@@ -24,7 +24,6 @@ def audit_tables(inputs: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
     """Every table of `TABLES`. A draw counts once it and the draws before it are answered in full."""
     parts = {name: [pl.DataFrame(schema=schema)] for name, schema in TABLES.items()}
     if inputs["frame"].height:
-        splits = facets(inputs["documents"], inputs["groups"], inputs["breaks"]["day"].to_list())
         places = inputs["documents"].select("doc_id").with_row_index("place")
         frames = (
             inputs["frame"]
@@ -33,7 +32,7 @@ def audit_tables(inputs: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
         )
         for claim, state in inputs["claims"].select("claim", "state").iter_rows():
             if (frame := frames.filter(claim=claim)).height:
-                for name, table in _of_claim(frame, splits, inputs["series"].filter(claim=claim)).items():
+                for name, table in _of_claim(frame, inputs, inputs["series"].filter(claim=claim)).items():
                     named = table.with_columns(claim=pl.lit(claim), state=pl.lit(state))
                     parts[name].append(named.select(TABLES[name].names()).cast(TABLES[name]).fill_nan(None))
     return {name: pl.concat(frames) for name, frames in parts.items()}
@@ -64,7 +63,9 @@ def _verdicts(answers: pl.DataFrame) -> pl.DataFrame:
     return answers.group_by("claim", "doc_id").agg(answer=verdict)
 
 
-def _of_claim(frame: pl.DataFrame, splits: list[Facet], series: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def _of_claim(
+    frame: pl.DataFrame, inputs: Mapping[str, pl.DataFrame], series: pl.DataFrame
+) -> dict[str, pl.DataFrame]:
     sample = frame.drop_nulls("drawn")
     waiting = sample.filter(pl.col("answer").is_null())["drawn"]
     unfinished = min(waiting, default=np.inf)
@@ -88,6 +89,10 @@ def _of_claim(frame: pl.DataFrame, splits: list[Facet], series: pl.DataFrame) ->
     tables = {"audits": pl.DataFrame([about])}
     if audited.height:
         audit = _Audit(audited)
+        # A period is named after the days that were audited, whatever has arrived since.
+        inside = pl.int_range(pl.len()).is_in(audited["place"].cast(pl.Int64).implode())
+        documents = inputs["documents"].with_columns(day=pl.when(inside).then("day"))
+        splits = facets(documents, inputs["groups"], inputs["breaks"]["day"].to_list())
         rates = accuracy(audit.domain(audit.match), audit.domain(~audit.match))
         rows = [*_estimates(audit, splits), *_error_tests(audit, splits)]
         rows += [("accuracy", {"metric": metric, **_columns(found)}) for metric, found in rates.items()]

@@ -111,6 +111,8 @@ def _by_group(counted: Counted, tally: Tally, split: str) -> list[pl.DataFrame]:
         frames.append(
             over_time(counts, counted.sampled, ["split", "value"]).with_columns(period_length=pl.lit(length))
         )
+    if split == "language":  # known only for the rows that passed the other filters
+        frames = [frame.with_columns(documents_read=pl.lit(None, pl.Int64)) for frame in frames]
     return frames
 
 

@@ -102,10 +102,11 @@ def _share(domain: Domain) -> Interval:
     imputed = domain.yes + domain.unsure * _over(domain.yes, decided, 0.5)
     most, high = _upper(domain, domain.yes + domain.unsure)
     most_no, high_no = _upper(domain, domain.no + domain.unsure)
-    estimate = np.where(decided.sum(axis=-1) > 0, _mean(domain, imputed), np.nan)
     out_of_reach = np.where(domain.sample == 0, domain.documents, 0).sum(axis=-1)
-    found = Interval(1 - high_no, 1 - most_no, estimate, most, high)
-    return found.with_unknown(_over(out_of_reach, domain.documents.sum(axis=-1)))
+    unknown, mean = _over(out_of_reach, domain.documents.sum(axis=-1)), _mean(domain, imputed)
+    # Strata that have lost their whole sample must be too small to move the estimate by over a tenth.
+    estimate = np.where((decided.sum(axis=-1) > 0) & (unknown <= mean / 10), mean, np.nan)
+    return Interval(1 - high_no, 1 - most_no, estimate, most, high).with_unknown(unknown)
 
 
 def _upper(domain: Domain, yes: Indices) -> tuple[Floats, Floats]:

@@ -110,6 +110,7 @@ def _chart(results: Results, claim: Row, asked: FigureSettings, show: str, quant
             "high": pl.col("estimate_high"),
         }
         notes += [DOUBTFUL] * curve["doubtful"].any()
+        notes += filter(None, [claim["estimate_note"]])
     data = rows.select(
         "claim",
         "state",

@@ -131,8 +131,8 @@ def _audit(results: Results) -> Iterator[str]:
         )
     for claim in audited:
         name = claim["claim"]
-        (audit,) = results.rows("audits", claim=name)
-        about = [counted(audit["answered"], "document"), *({claim["state"]} - {"calibrated"})]
+        (overall,) = results.rows("estimates", claim=name, kind="all")
+        about = [counted(overall["answers"], "document"), *({claim["state"]} - {"calibrated"})]
         low, high = percent(claim["estimate_low"]), percent(claim["estimate_high"])
         figures = [f"corrected prevalence was {percent(claim['estimate'])} [{low}, {high}]"]
         figures += [

@@ -75,7 +75,10 @@ class Auditing:
             ~pl.col("doc_id").is_in(pl.Series(list(answered), dtype=pl.String).implode())
         )
         last = self._sample.filter(drawn=len(self._draws or ()))
-        untouched = waiting.height == last.height and answered.isdisjoint(last["doc_id"])
+        # Answers outside the last run's range or sample are out of sight, but they hold their draw in place.
+        samples = {answer.sample for answer in audit_answers(self.study, self.name)}
+        begun = any(draw.sample in samples for draw in (self._draws or [])[-1:])
+        untouched = not begun and waiting.height == last.height and answered.isdisjoint(last["doc_id"])
         frame = self._without_last() if waiting.height and untouched else self._frame
         stage = self._stage(frame) if untouched or waiting.is_empty() else None
         return Progress(self._sample.height, len(answered), self._outside, frame["drawn"].count(), stage)

@@ -40,7 +40,7 @@ class Packing:
                 raise ClaimloopError(f"The study has no column '{name}'. {suggest(name, known)}")
         self.hidden = [name for name in self.counted.splits if name not in (*self.listed, "language")]
         self.pseudonyms = Pseudonyms(plan.study.key_file)
-        ids = self.counted.documents.select("doc_id").collect()
+        ids = plan.scan("documents").filter(pl.col("reason").is_null()).select("doc_id").collect()
         self.ids = ids.with_columns(pseudonym=self.pseudonyms.of("document", ids["doc_id"])).lazy()
 
     def manifest(self) -> dict[str, Any]:
@@ -165,6 +165,8 @@ class Packing:
                 frame = frame.with_columns(
                     pl.when(own).then(self._group(split, frame[value])).otherwise(value).alias(value)
                 )
+        if {"split", "value"} <= set(names):  # the real values' order would give the pseudonyms away
+            frame = frame.sort("split", "value", maintain_order=True)
         return frame.lazy()
 
     def _group(self, split: str, values: pl.Series) -> pl.Series:
@@ -175,9 +177,15 @@ class Packing:
         )
 
     def _settings(self) -> dict[str, Any]:
-        """Without paths, which can name a user or an account."""
+        """Without paths and addresses, which can name a user or an account."""
         settings = self.plan.study.settings.model_dump(mode="json")
-        settings["corpus"]["files"] = ["corpus"]
+        settings["corpus"] |= {
+            "files": ["corpus"],
+            "feeds": [],
+            "columns": {},
+            "sheet": None,
+            "file_names": None,
+        }
         for section in ("authors", "totals"):
             if settings[section]:
                 settings[section]["file"] = section

@@ -209,7 +209,9 @@ class Plan:
 
     def todo(self, until: str | None = None) -> list[str]:
         """The steps after `sources` that a run must take: the stale ones, and those built from them."""
-        goal = until or ("results" if self.study.settings.claims else "units")
+        goal = until or "results"
+        if not self.study.settings.claims and goal not in steps_for("units"):
+            goal = "units"
         wanted = steps_for(goal) - {"sources"} | {"results"}
         stale = {name for name in wanted if self.stale(name)}
         if stale and "pilot" in wanted:

@@ -31,18 +31,24 @@ class Scope:
         """The scope of the last run, which the published results have."""
         return cls(**_read(study).get("scope", {}))
 
-    def save(self, study: Study, corpus_days: Collection[str]) -> None:
+    def save(self, study: Study, corpus_days: Collection[str], *, scored: bool = True) -> None:
+        """Only days that were `scored` count as done, so that a range can follow a run that was stopped."""
         covered = self.within(corpus_days)
         scope = replace(self, days=None) if len(covered) == len(corpus_days) else self
-        note = {"scope": asdict(scope), "basis": _basis(study), "done": [] if self.sample else covered}
+        done = covered if scored else _done(study)
+        note = {"scope": asdict(scope), "basis": _basis(study), "done": [] if self.sample else done}
         write_text(study.work / "scope.json", json.dumps(note))
 
     def with_earlier_days(self, study: Study) -> Self:
         """Ranges add up, so that a backfill can go in pieces, unless that would score old days anew."""
-        note = _read(study)
-        if self.days is None or self.sample or note.get("basis") != _basis(study):
+        if self.days is None or self.sample:
             return self
-        return replace(self, days=sorted({*self.days, *note["done"]}))
+        return replace(self, days=sorted({*self.days, *_done(study)}))
+
+
+def _done(study: Study) -> list[str]:
+    note = _read(study)
+    return note["done"] if note.get("basis") == _basis(study) else []
 
 
 def _read(study: Study) -> dict:

@@ -10,6 +10,7 @@ from claimloop.estimation.matching import matched_documents
 from claimloop.state.audits import audit_answers, audit_results
 from claimloop.state.counts import period_in_use
 from claimloop.state.plan import Plan
+from claimloop.state.scope import UNDATED
 from claimloop.state.selection import all_rows
 from claimloop.state.teams import agreement_table
 from claimloop.state.texts import Texts
@@ -27,9 +28,12 @@ def scope_in_words(plan: Plan) -> str:
     notes = []
     if plan.scope.sample:
         notes.append(f"A sample of {plan.scope.sample:,} documents.")
-    if len(days := plan.scope.within(plan.days)) < len(plan.days):
+    dated = [day for day in plan.days if day != UNDATED]
+    if UNDATED in plan.days and not plan.scope.within([UNDATED]):
+        notes.append("Rows without a time are left out.")
+    if len(days := plan.scope.within(dated)) < len(dated):
         span = f" ({days[0]} to {days[-1]})" if days else ""
-        notes.append(f"Only {len(days):,} of the corpus's {len(plan.days):,} days{span}.")
+        notes.append(f"Only {len(days):,} of the corpus's {len(dated):,} days{span}.")
     if plan.current("matches") and (waiting := plan.stale("matches")):
         notes.append(f"{len(waiting)} of {len(plan.months)} months are not run yet.")
     return " ".join(notes)

@@ -111,7 +111,7 @@ def undo(desk: TheDesk, coder: Coder, claim: str, request_id: Annotated[str, For
 def _findings(plan: Plan, claim: str) -> dict[str, Any] | None:
     tables = {name: table.filter(claim=claim) for name, table in audit_results(plan).items()}
     estimates = tables["estimates"].drop_nulls("estimate").collect()
-    if estimates.is_empty():
+    if estimates.filter(kind="all").is_empty():
         return None
     facets = estimates.filter(pl.col("kind") != "all").partition_by("facet", as_dict=True)
     differences = tables["differences"].drop_nulls("difference").collect()

@@ -40,7 +40,8 @@ def team(request: Request, desk: TheDesk, claim: str) -> Response:
     coding, plan = desk.coding(claim), Plan(desk.study())
     members, viewer = _members(coding), visitor(request)
     # A coder must not see the others' answers to a question that is still to come.
-    unseen = rounds.owed(coding, viewer) if viewer and viewer in {m.name for m in members} else []
+    is_coder = any(a.coder == viewer and a.purpose != "adjudication" for a in coding.answers())
+    unseen = rounds.owed(coding, viewer) if viewer and is_coder else []
     lines = _series(plan, claim)
     older = [
         a for a in coding.answers() if a.codebook != coding.claim.codebook and a.purpose == "calibration"

@@ -1,0 +1,46 @@
+"""The docs' links, examples and command reference hold. `python tests/test_docs.py` rewrites the last."""
+
+import re
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
+
+from claimloop.cli.main import app
+from claimloop.settings import parse_settings
+
+ROOT = Path(__file__).parents[1]
+COMMANDS = ROOT / "docs" / "commands.md"
+
+
+def command_reference():
+    page = "# Commands\n\nBad input ends a command with one message and a non-zero exit status.\n"
+    for name in get_command(app).commands:
+        shown = CliRunner().invoke(app, [name, "--help"], prog_name="claimloop", terminal_width=110).output
+        page += f"\n## {name}\n\n```\n{shown.strip()}\n```\n"
+    return page
+
+
+def test_the_command_reference_is_current():
+    assert COMMANDS.read_text(encoding="utf-8") == command_reference()
+
+
+def test_the_example_study_is_valid():
+    page = (ROOT / "docs" / "study.md").read_text(encoding="utf-8")
+    example = re.search(r"```toml\n(.*?)```", page, re.S)[1]
+    assert parse_settings(example, "the example").claims_in("health") == {"aca_threat", "covid_relief"}
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings]
+
+
+if __name__ == "__main__":
+    COMMANDS.write_text(command_reference(), encoding="utf-8")
