@@ -92,7 +92,7 @@ class Shards:
         first = next(batches)
         path, schema = self.path(step, part), first.clear().to_arrow().schema
         with replacing(path) as draft:
-            with draft.open("wb") as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
+            with draft.open("wb") as file, pq.ParquetWriter(file, schema, compression="lz4") as writer:
                 for frame in chain([first], batches):
                     validate(step, frame)
                     digest.add(frame)

@@ -1,7 +1,7 @@
 """The pilot: a Poisson sample of the corpus that leans towards the claim, with Horvitz-Thompson weights."""
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from claimloop.calibration.pool import Floats
 
@@ -26,5 +26,7 @@ def draw_pilot(lottery: np.ndarray, cosine: np.ndarray, units_per_item: float = 
     def chances(nearest: float) -> Floats:
         return np.clip(nearest / rank, wanted * RANDOM_UNITS / PILOT_UNITS / size, 1)
 
-    chance = chances(round(brentq(lambda nearest: chances(nearest).sum() - wanted, 0, wanted, xtol=0.1)))
+    chance = chances(
+        round(scipy.optimize.brentq(lambda nearest: chances(nearest).sum() - wanted, 0, wanted, xtol=0.1))
+    )
     return np.where(lottery < chance, 1 / chance, 0.0)

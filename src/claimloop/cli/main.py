@@ -1,5 +1,7 @@
 """The commands. Each is a shell around one public function."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -206,6 +208,9 @@ def dagster(study: StudyFolder, port: Annotated[int, typer.Option(metavar="N")] 
 
 
 def main() -> None:
+    # Imports and parsing make millions of live objects, which the collector would examine many times over.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="claimloop")
     except claimloop.ClaimloopError as error:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.sparse import csr_array
 from scipy.special import expit
 
@@ -58,7 +58,7 @@ class Student:
             misfit = np.sum(np.logaddexp(0, odds) - target * odds)
             return misfit + penalty @ weights**2 / 2, slope + penalty * weights
 
-        self._weights = minimize(
+        self._weights = scipy.optimize.minimize(
             loss, self._weights, jac=True, method="L-BFGS-B", options={"maxiter": STEPS}
         ).x
 

@@ -26,7 +26,7 @@ def expected_reads(plan: Plan, month: str, claim: str) -> int:
     for texts in unit_texts(plan, month):
         size += len(set(texts))
         unread += len(plan.study.scorer.missing(texts, [wording]))
-    usual = min(size, 0.05 * size + 6 * size**0.5) if plan.is_screened else size
+    usual = min(size, 0.1 * size + 10 * size**0.5) if plan.is_screened else size
     return max(round(usual) - (size - unread), 0)
 
 
