@@ -26,12 +26,14 @@ class Check:
     language: str | None = None
 
 
-def confirmed_matches(distance: Floats, yes: Mask) -> Check:
+def confirmed_matches(distance: Floats, yes: Mask, too_early: bool = False) -> Check:
     name, count = "confirmed_matches", int((yes & (distance >= 0)).sum())
     if count >= ENOUGH_CONFIRMED:
         return Check(name, "passed", count, f"{count} of the matches were answered yes.")
     if count:
         return Check(name, "flagged", count, "Only one match was answered yes. Answer more questions.")
+    if too_early:
+        return Check(name, "flagged", count, "No match has been answered yes so far. Answer more questions.")
     message = f"No match was answered yes: nobody makes the claim, or the model does not find it. {REWORD}"
     return Check(name, "failed", count, message)
 

@@ -16,6 +16,8 @@ from claimloop.settings import Method
 State = Literal["uncalibrated", "calibrated", "flagged", "failed"]
 
 MIN_ANSWERS = 10
+# A rare claim's most informative questions are nearly all a no. It must not fail before its best are shown.
+SURE_MATCH_AT = (12, 14, 16)
 SHORTLIST = 8
 SETTLED_BAND = 0.25  # of the matches
 
@@ -68,7 +70,11 @@ def _checks(method: Method, pool: Pool, answers: Answers, found: Estimate, band:
     items, yes = decided(answers)
     beyond, gains = found.log_odds - found.band[1], Evidence.of(pool, answers).gains
     distance = beyond[items]
-    results = [checks.confirmed_matches(distance, yes), checks.confirmed_others(distance, yes)]
+    too_early = method == "learned" and len(answers) < max(SURE_MATCH_AT) and questions.unseen(pool, answers).any()
+    results = [
+        checks.confirmed_matches(distance, yes, bool(too_early)),
+        checks.confirmed_others(distance, yes),
+    ]
     if method == "bisection":
         results.append(checks.weighted_accuracy(distance, yes))
     results += [checks.better_than_chance(gains), band]
@@ -87,6 +93,10 @@ def next_question(method: Method, pool: Pool, answers: Answers, askable: Mask) -
     if not pool.weight.any():
         pool = replace(pool, weight=askable.astype(np.float64))
     evidence, number = Evidence.of(pool, answers), len(answers) + 1
+    if method == "learned" and number in SURE_MATCH_AT:
+        found, (items, yes) = learned.estimate(pool, answers), decided(answers)
+        if checks.confirmed_matches(found.log_odds[items] - found.band[1], yes).verdict != "passed":
+            return int(candidates[found.log_odds[candidates].argmax()])
     control = control_is_due(number, evidence.gains, ODDS)
     if language := questions.due_language(pool, answers, candidates):
         own = pool.language == language
