@@ -1,4 +1,4 @@
 load_from:
-  - python_module:
-      module_name: claimloop.pipelines.demo
+  - python_file:
+      relative_path: data/definitions.py
       location_name: demo

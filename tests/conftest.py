@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import settings
 
 import claimloop
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # two workers share the machine
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

@@ -37,9 +37,9 @@ def test_odd_pools_give_an_ordered_band(method, synthetic, interview, answer, si
         pool = replace(
             pool, units=Units(units.logit[first], units.cosine[first], units.embedding[first], units.item)
         )
-    answers = interview(method, pool, lambda _: answer, budget=12)
+    answers = interview(method, pool, lambda _: answer, budget=16)
     found = fit(method, pool, answers)
-    assert len(answers) == min(size, 1 if oddity == "all copies" else 12)
+    assert len(answers) == min(size, 1 if oddity == "all copies" else 16)
     assert 0 <= found.rule.threshold_low <= found.rule.threshold <= found.rule.threshold_high <= 1
     assert 0 <= found.share_low <= found.share <= found.share_high <= 1
     assert np.isfinite(found.rule.values(pool.units)).all()

@@ -88,7 +88,7 @@ def test_a_long_text_gets_the_score_of_its_best_window(tiny_model):
     folder = tiny_model()
     room = 64 - 8  # The claim and the special tokens.
     words = ["rain"] * 20 + [str(number) for number in range(room)]
-    texts = [words, words[::-1], words[30:] + words[:30]]
+    texts = [way[cut:] + way[:cut] for way in (words, words[::-1]) for cut in range(0, 70, 10)]
     first = plain_scores(folder, [(" ".join(words[:room]), CLAIM) for words in texts])
     last = plain_scores(folder, [(" ".join(words[-room:]), CLAIM) for words in texts])
     scores = Scorer(folder, "cpu").score([(" ".join(words), CLAIM) for words in texts])

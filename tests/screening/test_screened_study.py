@@ -82,7 +82,7 @@ def test_a_german_study_is_screened_with_the_multilingual_models(tmp_path):
     status = claimloop.calibrate(
         tmp_path, ask=lambda asked: "yes" if "Steuern" in asked.question.text else "no"
     )
-    assert status.status.claims[0].read_share < 1
+    assert status.status.claims[0].read_share < 0.7
     assert set(query(tmp_path, "SELECT text FROM matches JOIN documents USING (doc_id)")["text"]) == set(
         complaints
     )

@@ -70,7 +70,9 @@ def _checks(method: Method, pool: Pool, answers: Answers, found: Estimate, band:
     items, yes = decided(answers)
     beyond, gains = found.log_odds - found.band[1], Evidence.of(pool, answers).gains
     distance = beyond[items]
-    too_early = method == "learned" and len(answers) < max(SURE_MATCH_AT) and questions.unseen(pool, answers).any()
+    too_early = (
+        method == "learned" and len(answers) < max(SURE_MATCH_AT) and questions.unseen(pool, answers).any()
+    )
     results = [
         checks.confirmed_matches(distance, yes, bool(too_early)),
         checks.confirmed_others(distance, yes),

@@ -32,7 +32,11 @@ def compare_errors(level: Indices, yes: Mask, match: Mask, favour: Floats) -> Er
     answers, matches can be shuffled between levels without weights. A top-up may favour its matches more or
     less than the first did: `favour` is its `oversampling`, which the shuffle follows (Pareto sampling).
     """
-    random = np.random.default_rng(0)
+    random, order = (
+        np.random.default_rng(0),
+        np.lexsort((favour, match, level)),
+    )  # whatever order they came in
+    level, yes, match, favour = level[order], yes[order], match[order], favour[order]
     misses, false_matches = (_chi_squares(level[own], match[own], favour[own], random) for own in (yes, ~yes))
     return ErrorTest(_p_value(misses + false_matches), _p_value(misses), _p_value(false_matches))
 
