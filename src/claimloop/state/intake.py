@@ -24,7 +24,7 @@ _ADVICE = {
     "other language": (0.2, "Check 'languages' under [corpus]."),
     "not a post": (0.2, "Check that a file holds one platform's posts."),
     "duplicate id": (0.2, "That is right if the files overlap; otherwise check 'id' under [corpus]."),
-    "no keyword": (0.5, "Check 'keywords' under [corpus]."),
+    "no keyword": (0.5, "If that is more than you meant, widen 'keywords' under [corpus]."),
     "retweet": (0.5, 'To count them, set retweets = "keep".'),
     "near-copy": (0.5, 'To count them, set near_copies = "keep".'),
     "deleted": (0.5, "Their texts were gone before the export was made."),
