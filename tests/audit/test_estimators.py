@@ -192,3 +192,15 @@ def test_coarse_levels_follow_the_calendar_and_leave_out_slivers(first, days, st
     periods, party = facets(documents, groups, [])
     assert [str(start) for start, _ in periods.spans] == starts
     assert party.levels == ["a", "(none)", "(other)"]
+
+
+@given(st.integers(0, 1000))
+def test_the_test_of_errors_ignores_the_order_of_the_documents(seed):
+    luck = np.random.default_rng(seed)
+    columns = (luck.integers(3, size=40), *(luck.random((2, 40)) < 0.5), np.ones(40))
+    order = luck.permutation(40)
+    assert compare_errors(*columns) == compare_errors(*(column[order] for column in columns))
+
+
+def test_no_estimate_rests_on_some_strata_alone():
+    assert np.isnan(share(counted([100, 5000], [0, 4], [0, 0])).estimate)

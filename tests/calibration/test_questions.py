@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from claimloop.calibration.fitting import fit
 from claimloop.calibration.pool import Units
 
 
@@ -31,3 +32,11 @@ def test_questions_spread_over_time(method, synthetic, interview):
 def test_a_small_language_gets_more_than_its_share(method, synthetic, interview):
     pool, truth = synthetic(languages=["en"] * 9 + ["de"])
     assert 4 <= (pool.language[list(interview(method, pool, truth.item))] == "de").sum() <= 6
+
+
+def test_a_rare_claim_with_clear_matches_does_not_fail_for_want_of_seeing_one(synthetic, interview):
+    pool, truth = synthetic(prevalence=0.01)
+    pool.units.logit[:] = np.where(truth, 9, np.random.default_rng(0).normal(0, 1, len(truth)))
+    answers = interview("learned", pool, truth.__getitem__, budget=16)
+    assert sum(answers.values()) >= 2
+    assert fit("learned", pool, answers).state != "failed"

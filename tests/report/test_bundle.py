@@ -71,6 +71,12 @@ def test_its_rows_are_not_in_the_order_of_posting(bundle):
     assert not table(bundle, "data/documents")["day"].tail(50).is_sorted()
 
 
+def test_the_order_of_groups_does_not_give_their_names_away(bundle):
+    links = table(bundle, "published/group_totals").filter(claim="taxes", split="link")["value"]
+    assert len(links) > 10
+    assert links.is_sorted()
+
+
 def test_the_manifest_names_the_inputs_the_models_and_the_settings(rich, bundle):
     with zipfile.ZipFile(bundle) as archive:
         manifest = json.loads(archive.read("manifest.json"))
@@ -136,7 +142,10 @@ def test_a_sample_without_times_authors_or_groups_is_rebuilt_too(study):
         '[authors]\nfile = "accounts.csv"\nkey = "author"',
     ):
         town.edit(study, line, "")
+    town.edit(study, "[scoring]", '[corpus.columns."posts/*.csv"]\nid = "id"\n\n[scoring]')
     claimloop.run(study, sample=50)
-    done = claimloop.rebuild(claimloop.export(study).bundle)
+    bundle = claimloop.export(study).bundle
+    assert "posts/" not in contents(bundle)
+    done = claimloop.rebuild(bundle)
     assert not done.different
     assert (done.folder / "figures" / "taxes.uncalibrated.partial.pdf").exists()
