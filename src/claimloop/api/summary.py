@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from claimloop.adapters.shards import WHOLE
 from claimloop.state.audits import audit_results
 from claimloop.state.intake import mass_exclusions, reading_notes
 from claimloop.state.plan import Plan
+from claimloop.state.scope import UNDATED
 from claimloop.state.study import Study, StudyPath
 from claimloop.state.tables import scope_in_words
 
@@ -89,8 +88,9 @@ def _notes(plan: Plan, documents: int | None, unknown_authors: int) -> list[str]
             notes.append(
                 f"{strays['rows'].sum():,} rows are dated far from the rest ({listed}). Check their dates."
             )
-        if undated := days.filter(pl.col("day").is_null())["rows"].sum():
-            notes.append(f"{undated:,} rows have no time, so they are in no period.")
+        stamp = plan.stamp("documents", UNDATED)
+        if stamp and (undated := stamp.rows - sum(stamp.notes["excluded"].values())):
+            notes.append(f"{undated:,} documents have no time, so they are in no period.")
     if unknown_authors and documents:
         notes.append(
             f"{unknown_authors:,} of {documents:,} documents have an author whom the authors file lacks."
