@@ -4,6 +4,7 @@
     python benchmarks/scorer.py DATA --random-weights    its architecture, for a GPU host without the hub
 
 DATA holds congress/*.json.gz (tweets) and labelled/warming/corpus.csv (news sentences).
+The claim is the first in studies/congress.toml, beside DATA.
 Exits with 1 if a target is missed.
 """
 
@@ -15,6 +16,7 @@ import random
 import re
 import sys
 import time
+import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -32,7 +34,6 @@ from claimloop.scoring.engine import Scorer
 from claimloop.scoring.entailment import Entailment
 
 MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
-CLAIM = "The Affordable Care Act is under threat."
 ROUNDS = 2
 FP32_TOLERANCE = 0.001
 FP16_MATCHES_KEPT = 0.99
@@ -54,7 +55,8 @@ TRIALS = {
 
 
 class Baseline:
-    def __init__(self, folder: Path, device: str, mode: str) -> None:
+    def __init__(self, folder: Path, device: str, mode: str, claim: str) -> None:
+        self.claim = claim
         dtype = torch.float16 if mode == "fp16" else torch.float32
         self.pipeline = transformers.pipeline(
             "zero-shot-classification", str(folder), device=device, dtype=dtype
@@ -66,7 +68,7 @@ class Baseline:
 
     def score(self, texts: list[str], batch_size: int) -> np.ndarray:
         self._logits.clear()
-        self.pipeline(texts, [CLAIM], hypothesis_template="{}", multi_label=True, batch_size=batch_size)
+        self.pipeline(texts, [self.claim], hypothesis_template="{}", multi_label=True, batch_size=batch_size)
         return self._entailment.log_odds(torch.cat(self._logits)).cpu().numpy()
 
 
@@ -129,7 +131,7 @@ def timed(work: Callable[[], np.ndarray]) -> float:
 
 def race(texts: list[str], scorer: Scorer, baseline: Baseline, trial: Trial) -> tuple[int, float, float]:
     """The pipeline's best batch size, then each side's pairs a second in the best of alternating rounds."""
-    pairs = [(text, CLAIM) for text in texts]
+    pairs = [(text, baseline.claim) for text in texts]
     baseline.score(texts[: len(texts) // 8], trial.batch_sizes[0])
     seconds = {size: timed(partial(baseline.score, texts, size)) for size in trial.batch_sizes}
     best = min(seconds, key=seconds.__getitem__)
@@ -147,15 +149,17 @@ def matches_kept(scores: np.ndarray, reference: np.ndarray) -> float:
     return float(np.mean(scores[reference > cut] > cut))
 
 
-def compare(folder: Path, kinds: dict[str, list[str]], device: str, trial: Trial, trained: bool) -> bool:
+def compare(
+    folder: Path, claim: str, kinds: dict[str, list[str]], device: str, trial: Trial, trained: bool
+) -> bool:
     mode = numeric_mode(device)
-    scorer, baseline = Scorer(folder, device), Baseline(folder, device, mode)
-    exact = baseline if mode == "fp32" else Baseline(folder, device, "fp32")
+    scorer, baseline = Scorer(folder, device), Baseline(folder, device, mode, claim)
+    exact = baseline if mode == "fp32" else Baseline(folder, device, "fp32", claim)
     print("| texts | pairs | tokens a pair | pipeline, pairs/s (batch) | scorer, pairs/s | speed-up ", end="")
     print("| largest difference | matches kept | targets |\n" + "| --- " * 9 + "|")
     all_met = True
     for kind, texts in kinds.items():
-        scores = scorer.score([(text, CLAIM) for text in texts])
+        scores = scorer.score([(text, claim) for text in texts])
         batch_size, theirs, ours = race(texts, scorer, baseline, trial)
         reference = exact.score(texts, batch_size)
         difference, kept = np.abs(scores - reference).max(), matches_kept(scores, reference)
@@ -163,7 +167,7 @@ def compare(folder: Path, kinds: dict[str, list[str]], device: str, trial: Trial
         agrees = difference <= FP32_TOLERANCE if mode == "fp32" else kept >= FP16_MATCHES_KEPT or not trained
         met = bool(agrees and ours >= max(trial.target_rate, trial.target_speed_up * theirs))
         all_met &= met
-        tokens = np.mean([len(baseline.pipeline.tokenizer(text, CLAIM).input_ids) for text in texts])
+        tokens = np.mean([len(baseline.pipeline.tokenizer(text, claim).input_ids) for text in texts])
         print(
             f"| {kind} | {len(texts)} | {tokens:.0f} | {theirs:.1f} ({batch_size}) | {ours:.1f} "
             f"| {ours / theirs:.2f} | {difference:.6f} | {kept:.1%} | {'met' if met else 'missed'} |",
@@ -184,6 +188,8 @@ def main() -> None:
     device = pick_device()
     trial = TRIALS[torch.device(device).type]
     kinds = read_texts(options.data, options.pairs or trial.pairs)
+    study = tomllib.loads((options.data.parent / "studies" / "congress.toml").read_text(encoding="utf-8"))
+    claim = next(iter(study["claims"].values()))["text"]
     hardware = torch.cuda.get_device_name(device) if device.startswith("cuda") else device
     print(
         f"{hardware}, {numeric_mode(device)}, {torch.get_num_threads()} threads, "
@@ -194,7 +200,7 @@ def main() -> None:
             folder = write_random_model(Path(scratch), [text for texts in kinds.values() for text in texts])
         else:
             folder = Path(snapshot_download(MODEL, allow_patterns=["*.json", "*.safetensors"]))
-        sys.exit(0 if compare(folder, kinds, device, trial, not options.random_weights) else 1)
+        sys.exit(0 if compare(folder, claim, kinds, device, trial, not options.random_weights) else 1)
 
 
 if __name__ == "__main__":

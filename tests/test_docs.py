@@ -29,7 +29,7 @@ def test_the_command_reference_is_current():
 def test_the_example_study_is_valid():
     page = (ROOT / "docs" / "study.md").read_text(encoding="utf-8")
     example = re.search(r"```toml\n(.*?)```", page, re.S)[1]
-    assert parse_settings(example, "the example").claims_in("health") == {"aca_threat", "covid_relief"}
+    assert parse_settings(example, "the example").claims_in("housing") == {"rents_high", "build_homes"}
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)

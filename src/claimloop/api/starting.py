@@ -21,7 +21,7 @@ from claimloop.state.study import StudyPath, is_unfinished
 
 _TEMPLATE = Template("""\
 [study]
-timezone = "UTC"  # of the periods, and of times that state none
+timezone = "UTC"  # where days begin and end; also assumed for times without a zone
 # period = "week"  # day, week, month or year; otherwise chosen from the corpus's span
 
 [corpus]
@@ -33,8 +33,8 @@ $id  # the same id twice is counted once
 $time  # without it the study gives totals only
 $author
 ${text_files}keep = $keep  # further columns to carry along
-languages = $languages  # [] keeps every language
-keywords = []  # [] keeps every document
+languages = $languages  # [] for any language
+keywords = []  # [] for no filter
 retweets = "drop"  # or "keep"
 near_copies = "keep"  # or "drop", to count editions and pasted texts once
 split = "auto"  # long documents by sentence; or "sentences", or "never"
@@ -50,9 +50,9 @@ $claims
 # any = ["one_claim", "another_claim"]
 """)
 _EXAMPLE_CLAIM = """\
-# [claims.masks_work]
-# text = "Wearing a mask saves lives."
-# codebook = "Yes if the text itself says so; no if it only reports or denies it."
+# [claims.cycle_lanes]
+# text = "Cycle lanes make streets safer."
+# codebook = "The writer must hold this view. Quoting or mocking it is a no."
 """
 # In a known format, these names stand for its own fields.
 _OWN = Columns(text="text", id="id", time="time", author="author")

@@ -152,7 +152,7 @@ def merge(study: StudyFolder, files: Annotated[list[Path], typer.Argument(metava
 
 @app.command()
 def evaluate(study: StudyFolder, labels: Annotated[Path, typer.Option(metavar="FILE", help=_LABELS)]) -> None:
-    """Give precision, recall and F1 against labels, leaving out what was asked."""
+    """Compare the matches with labels that calibration never saw: precision, recall, F1."""
     display.show_evaluations(claimloop.evaluate(study, labels))
 
 
@@ -203,7 +203,7 @@ def finetune(
 
 @app.command()
 def dagster(study: StudyFolder, port: Annotated[int, typer.Option(metavar="N")] = 3000) -> None:
-    """Start Dagster's UI and daemon, with the schedule and sensors running."""
+    """Serve Dagster's interface, and keep the study up to date meanwhile."""
     raise typer.Exit(claimloop.dagster(study, port))
 
 
