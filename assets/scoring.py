@@ -60,7 +60,7 @@ def _screened(plan: Plan, months: list[str]) -> Iterator[Shard]:
             earlier = plan.stamp("scores", month)
             done = {claim: kept for claim in claims if (kept := kept_from(plan, month, claim, earlier))}
             parts: dict[str, list[Screened]] = {claim: [] for claim in claims if claim not in done}
-            for units in (all_units := blocks(plan, month)):
+            for units in (all_units := blocks(plan, month) if parts else []):
                 block = Block(plan, units)
                 for claim, found in parts.items():
                     with up_to(expected[month, claim] // len(all_units), advance) as step_on:

@@ -14,6 +14,7 @@ import polars as pl
 from audit_scenarios import SCENARIOS, World, learned_world
 from calibration_data import Case, load_cases
 from ppi_py import ppi_mean_ci
+from printing import print_tables
 from scipy import special, stats
 
 from claimloop.adapters.cache import Cache
@@ -170,18 +171,14 @@ def report(runs: pl.DataFrame) -> None:
     claims = cells.filter(largest, scenario="calibrated").select(
         "claim", "rare", "held", "ratio", "ratio_finite", "ppi_held", "ppi_ratio"
     )
-    with pl.Config(
-        tbl_formatting="ASCII_MARKDOWN",
-        tbl_hide_column_data_types=True,
-        tbl_hide_dataframe_shape=True,
-        tbl_rows=-1,
-        tbl_cols=-1,
-        tbl_width_chars=300,
-        float_precision=3,
-    ):
-        print("Overall share (coverage is the lowest of any claim):", overall, sep="\n\n", end="\n\n")
-        print("Lowest coverage of the other intervals:", others, sep="\n\n", end="\n\n")
-        print(f"Calibrated, with {SIZES[-1]} answers:", claims, sep="\n\n")
+    print_tables(
+        "Overall share (coverage is the lowest of any claim):",
+        overall,
+        "Lowest coverage of the other intervals:",
+        others,
+        f"Calibrated, with {SIZES[-1]} answers:",
+        claims,
+    )
 
 
 def main() -> None:

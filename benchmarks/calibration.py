@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from calibration_data import Case, load_cases
 from calibration_recipes import BUDGETS, RECIPES, Outcome
+from printing import print_tables
 
 from claimloop.adapters.cache import Cache
 from claimloop.calibration.pool import Mask
@@ -85,16 +86,7 @@ def report(runs: pl.DataFrame) -> None:
     claims = runs.filter(gold, budget=BUDGETS[0]).pivot(
         "recipe", index="claim", values="macro", aggregate_function="mean"
     )
-    with pl.Config(
-        tbl_formatting="ASCII_MARKDOWN",
-        tbl_hide_column_data_types=True,
-        tbl_hide_dataframe_shape=True,
-        tbl_rows=-1,
-        tbl_cols=-1,
-        tbl_width_chars=250,
-        float_precision=3,
-    ):
-        print(accuracy, counts, states, f"Macro-F1 with {BUDGETS[0]} answers:", claims, sep="\n\n")
+    print_tables(accuracy, counts, states, f"Macro-F1 with {BUDGETS[0]} answers:", claims)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import town
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import claimloop
 
@@ -54,3 +55,12 @@ def pairs_read(monkeypatch):
     read, stream = [], Scorer.stream
     monkeypatch.setattr(Scorer, "stream", lambda self, pairs: read.extend(pairs) or stream(self, pairs))
     return read
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not path:
+        pytest.skip("there is no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

@@ -7,25 +7,17 @@ from xml.etree import ElementTree
 
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from town import query
 
 from claimloop.report.page import page as render
 
 
-@pytest.fixture(scope="module")
-def chromium():
-    if not (path := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
 @pytest.fixture
-def page(chromium, rich, tmp_path):
+def page(browser, rich, tmp_path):
     """The report by itself, in a folder of its own. It must log no error and ask for nothing else."""
     alone, faults = shutil.copy(rich / "results" / "report.html", tmp_path / "report.html"), []
-    page = chromium.new_page(offline=True)
+    page = browser.new_page(offline=True)
     page.on("pageerror", faults.append)
     page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda request: request.url == alone.as_uri() or faults.append(request.url))

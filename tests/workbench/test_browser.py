@@ -2,27 +2,17 @@
 
 import json
 import re
-import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
 import town
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from visitor import Visitor, logged, true_answer
 
 PHONE = {"width": 360, "height": 740}
 expect.set_options(timeout=180_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not path:
-        pytest.skip("there is no Chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -7,11 +7,10 @@ from pathlib import Path
 import polars as pl
 
 from claimloop.adapters.files import replacing
-from claimloop.api.calibrating import QUIT, SKIPPED, Prompt
+from claimloop.api.asking import NO_LABELS, QUIT, SKIPPED, Answered, Prompt, check_budget
 from claimloop.api.labels import DEFAULT_CODER, Labels, no_documents, read_labels
 from claimloop.api.running import ready_for, update
-from claimloop.api.summary import Status
-from claimloop.errors import ClaimloopError, suggest
+from claimloop.errors import ClaimloopError
 from claimloop.estimation.matching import combine
 from claimloop.report.spreadsheets import write_csv
 from claimloop.settings import Settings
@@ -31,12 +30,6 @@ class Offer:
     sizes: list[Size]
 
 
-@dataclass(frozen=True)
-class Audited:
-    stopped: dict[str, str]  # for each claim that was taken up, why its questions ended
-    status: Status
-
-
 def audit(
     study: StudyPath,
     *,
@@ -47,25 +40,23 @@ def audit(
     choose: Callable[[Offer], int | None] | None = None,
     claims: Sequence[str] = (),
     coder: str | None = None,
-) -> Audited:
+) -> Answered:
     """Draw each claim's and measure's sample if need be, take its answers, and update the results.
 
     Answers come from the file `labels`, or from `ask`, which returns yes, no, unsure, undo, skip or quit.
     Drawn documents that still lack an answer are written to `sheet`, a CSV to fill in and give as `labels`.
     A sample's size is `budget`, or what `choose` picks (None skips the claim), or else the suggested one.
     """
-    settings = Study(study).settings
-    for name in (name for name in claims if name not in settings.definitions):
-        raise ClaimloopError(
-            f"The study has no claim or measure '{name}'. {suggest(name, settings.definitions)}"
-        )
+    opened = Study(study)
+    settings = opened.settings
+    for name in claims:
+        opened.definition(name)
     if (labels and ask) or not (labels or ask or sheet):
         raise ClaimloopError("Give a label file, a function that asks, or a sheet to write.")
-    if budget is not None and budget < 1:
-        raise ClaimloopError(f"The budget is a number of answers for each claim, at least 1, not {budget}.")
+    check_budget(budget)
     if sheet and (sheet := Path(sheet).expanduser()).exists():
         raise ClaimloopError(f"{sheet} exists, and may hold answers. Name a new file for the sheet.")
-    coder = coder and coder_name(Study(study), coder)
+    coder = coder and coder_name(opened, coder)
     labelled = _labels(labels, settings, coder or DEFAULT_CODER) if labels and settings.claims else {}
     if settings.claims:
         update(study)  # files that have arrived belong in the frame
@@ -73,7 +64,7 @@ def audit(
     stopped, unanswered = {}, []
     for name in claims or settings.definitions:
         if labels and name not in labelled:
-            stopped[name] = "the file has no labels on it"
+            stopped[name] = NO_LABELS
             continue
         auditing = Auditing(plan, name)
         if labels and not auditing.documents["doc_id"].is_in(list(labelled[name])).any():
@@ -94,7 +85,7 @@ def audit(
             write_csv(
                 pl.concat(unanswered).with_columns(pl.col("id").str.replace(_SPOILT_AS_NUMBER, "'$1")), draft
             )
-    return Audited(stopped, update(study))
+    return Answered(stopped, update(study))
 
 
 def _draw_if_due(

@@ -1,37 +1,17 @@
 """Calibration by a coder, or by a label file that stands in for one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from claimloop.api.asking import NO_LABELS, QUIT, SKIPPED, Answered, Prompt, check_budget
 from claimloop.api.labels import DEFAULT_CODER, no_documents, read_labels
 from claimloop.api.running import ready_for, update
-from claimloop.api.summary import Status
 from claimloop.calibration.consensus import VALUES
 from claimloop.errors import ClaimloopError
-from claimloop.state.coding import Coding, Question
+from claimloop.state.coding import Coding
 from claimloop.state.rounds import calibration_turn
 from claimloop.state.study import Study, StudyPath
 from claimloop.state.teams import coder_name
-
-SKIPPED = "skipped"
-QUIT = "stopped by the coder"
-
-
-@dataclass(frozen=True)
-class Prompt:
-    claim: str
-    wording: str
-    codebook: str
-    number: int
-    budget: int
-    question: Question
-
-
-@dataclass(frozen=True)
-class Calibrated:
-    stopped: dict[str, str]  # for each claim that was taken up, why its questions ended
-    status: Status
 
 
 def calibrate(
@@ -42,7 +22,7 @@ def calibrate(
     budget: int | None = None,
     claims: Sequence[str] = (),
     coder: str | None = None,
-) -> Calibrated:
+) -> Answered:
     """Ask each claim's questions until it is settled or has `budget` answers, then update the results.
 
     Answers come from the file `labels`, or from `ask`, which returns yes, no, unsure, undo, skip or quit.
@@ -54,8 +34,7 @@ def calibrate(
     claims = claims or list(opened.settings.claims)
     if (labels is None) == (ask is None):
         raise ClaimloopError("Give either a label file or a function that asks.")
-    if budget is not None and budget < 1:
-        raise ClaimloopError(f"The budget is a number of answers for each claim, at least 1, not {budget}.")
+    check_budget(budget)
     budget = budget or opened.settings.calibration.budget
     coder = coder and coder_name(opened, coder)
     labelled = read_labels(labels, claims, coder or DEFAULT_CODER) if labels and claims else {}
@@ -75,8 +54,8 @@ def calibrate(
                 coding.record(question, labelled[claim][question.doc_id], origin="labels")
             stopped[claim] = turn.ended
         else:
-            stopped[claim] = "the file has no labels on it"
-    return Calibrated(stopped, update(study))
+            stopped[claim] = NO_LABELS
+    return Answered(stopped, update(study))
 
 
 def _take_corrections(coding: Coding, labels: dict[str, dict[str, str]]) -> None:

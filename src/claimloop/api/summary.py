@@ -57,7 +57,7 @@ def status(study: StudyPath) -> Status:
     """Each claim's state and the next thing to do. Runs nothing and loads no model."""
     plan = Plan(Study(study))
     up_to_date = plan.is_current("sources") and not plan.todo()
-    stamps = [stamp for month in plan.current("documents") if (stamp := plan.stamp("documents", month))]
+    stamps = plan.stamps("documents").values()
     exclusions = sum((Counter(stamp.notes["excluded"]) for stamp in stamps), Counter[str]())
     rows = sum(stamp.rows for stamp in stamps) if stamps and not plan.stale("documents") else None
     documents = None if rows is None else rows - exclusions.total()

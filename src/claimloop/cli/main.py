@@ -22,6 +22,8 @@ app = typer.Typer(
 
 StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="The folder with study.toml.")]
 _LABELS = "A table with the columns id, claim, answer and, optionally, coder."
+StandIn = Annotated[Path | None, typer.Option(metavar="FILE", help=f"Stands in for you. {_LABELS}")]
+Coder = Annotated[str | None, typer.Option(metavar="NAME", help="Whose answers these are.")]
 
 
 @app.command()
@@ -81,14 +83,14 @@ def open_workbench(
 @app.command()
 def calibrate(
     study: StudyFolder,
-    labels: Annotated[Path | None, typer.Option(metavar="FILE", help=f"Stands in for you. {_LABELS}")] = None,
+    labels: StandIn = None,
     budget: Annotated[
         int | None, typer.Option(metavar="N", help="Answers for each claim, earlier ones included.")
     ] = None,
     claim: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this claim; may be repeated.")
     ] = None,
-    coder: Annotated[str | None, typer.Option(metavar="NAME", help="Whose answers these are.")] = None,
+    coder: Coder = None,
 ) -> None:
     """Answer yes/no questions on each claim, then update the results."""
     ask = None if labels else ask_in_terminal
@@ -101,7 +103,7 @@ def calibrate(
 @app.command()
 def audit(
     study: StudyFolder,
-    labels: Annotated[Path | None, typer.Option(metavar="FILE", help=f"Stands in for you. {_LABELS}")] = None,
+    labels: StandIn = None,
     budget: Annotated[int | None, typer.Option(metavar="N", help="The size of each claim's sample.")] = None,
     sheet: Annotated[
         Path | None,
@@ -110,7 +112,7 @@ def audit(
     claim: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this claim or measure; may be repeated.")
     ] = None,
-    coder: Annotated[str | None, typer.Option(metavar="NAME", help="Whose answers these are.")] = None,
+    coder: Coder = None,
 ) -> None:
     """Answer a blind random sample, for corrected shares with 95% intervals."""
     ask, choose = (None, None) if labels or sheet else (ask_in_terminal, choose_size_in_terminal)

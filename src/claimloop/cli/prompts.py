@@ -8,8 +8,8 @@ from rich.text import Text
 from claimloop.cli.display import console, printable, say, show_table
 
 if TYPE_CHECKING:
+    from claimloop.api.asking import Prompt
     from claimloop.api.auditing import Offer
-    from claimloop.api.calibrating import Prompt
 
 _KEYS = {"y": "yes", "n": "no", "u": "unsure", "z": "undo", "s": "skip", "q": "quit"}
 _CONTEXT_CHARS = 240

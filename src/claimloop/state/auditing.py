@@ -12,7 +12,7 @@ import polars as pl
 
 from claimloop.adapters.answers import Entry, Sample
 from claimloop.calibration.consensus import VALUES
-from claimloop.errors import ClaimloopError, suggest
+from claimloop.errors import ClaimloopError
 from claimloop.estimation import sampling
 from claimloop.hashing import fingerprint, text_hash
 from claimloop.state.audits import AUDIT, DRAW, audit_answers, draws, predictions, stored_frame
@@ -56,10 +56,7 @@ class Auditing:
     def __init__(self, plan: Plan, name: str) -> None:
         self.plan, self.study, self.name = plan, plan.study, name
         settings = self.study.settings
-        if name not in settings.definitions:
-            hint = suggest(name, settings.definitions)
-            raise ClaimloopError(f"{self.study.file} has no claim or measure '{name}'. {hint}")
-        self.wording = settings.definitions[name]
+        self.wording = self.study.definition(name)
         claims = [claim for own, claim in settings.claims.items() if own in settings.claims_in(name)]
         self.codebook = " ".join(
             claim.codebook if name in settings.claims else f"“{claim.text}”: {claim.codebook}"

@@ -12,7 +12,8 @@ _WORTH_SAYING = 2000
 
 
 def unit_texts(plan: Plan, month: str) -> Iterator[list[str]]:
-    for batch in plan.study.shards.read("units", month).iter_slices(_BATCH):
+    texts = plan.study.shards.scan("units", [month]).select("model_text").collect()
+    for batch in texts.iter_slices(_BATCH):
         yield batch["model_text"].to_list()
 
 

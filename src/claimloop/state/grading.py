@@ -18,16 +18,20 @@ _BATCH_DOCUMENTS = 20_000
 @dataclass(frozen=True)
 class Fitted:
     coder: str | None  # None for the team
+    state: str
     rule: Rule
     whole_documents: bool  # a unit's value depends on the rest of its document
 
 
 def rules_of(plan: Plan, claim: str) -> list[Fitted]:
-    rows = plan.scan("calibrations").filter(claim=claim).select("coder", "level", "rule").collect()
-    rules = ((coder, level, Rule.from_json(text)) for coder, level, text in rows.iter_rows())
-    return [
-        Fitted(coder, rule, level == "document" and rule.needs_embeddings) for coder, level, rule in rules
-    ]
+    """The team's first."""
+    found = []
+    for row in plan.scan("calibrations").filter(claim=claim).collect().iter_rows(named=True):
+        rule = Rule.from_json(row["rule"])
+        found.append(
+            Fitted(row["coder"], row["state"], rule, row["level"] == "document" and rule.needs_embeddings)
+        )
+    return found
 
 
 def unit_values(plan: Plan, month: str, claims: list[str] | None = None) -> pl.DataFrame:

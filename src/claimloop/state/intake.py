@@ -49,9 +49,7 @@ def empty_tally() -> dict[str, Any]:
 
 def mass_exclusions(plan: Plan, quote: bool) -> list[str]:
     """A warning for each reason that excludes many rows, with examples, and with `quote` their texts."""
-    stamps = {
-        month: stamp for month in plan.current("documents") if (stamp := plan.stamp("documents", month))
-    }
+    stamps = plan.stamps("documents")
     rows = sum(stamp.rows for stamp in stamps.values())
     counts = sum((Counter(stamp.notes["excluded"]) for stamp in stamps.values()), Counter[str]())
     warnings = []
@@ -81,7 +79,7 @@ def reading_notes(plan: Plan) -> list[str]:
             f"{name} was still being written, so it is left as it was before. Run again when it is complete."
             for name in stamp.notes.get("growing", ())
         ]
-    stamps = [stamp for month in plan.current("documents") if (stamp := plan.stamp("documents", month))]
+    stamps = plan.stamps("documents").values()
     if copies := sum(stamp.notes["near_copies"] for stamp in stamps):
         notes.append(
             f"{copies:,} documents are near-copies of earlier ones, and each is counted. "

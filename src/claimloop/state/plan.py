@@ -180,6 +180,10 @@ class Plan:
     def current(self, step: str) -> list[str]:
         return [part for part in self.parts(step) if self.is_current(step, part)]
 
+    def stamps(self, step: str) -> dict[str, Stamp]:
+        """The stamps of a step's current parts."""
+        return {part: stamp for part in self.current(step) if (stamp := self.stamp(step, part))}
+
     def stale(self, step: str) -> list[str]:
         return [part for part in self.parts(step) if not self.is_current(step, part)]
 
@@ -203,7 +207,7 @@ class Plan:
     @cached_property
     def is_screened(self) -> bool:
         settings = self.study.settings
-        units = sum(stamp.rows for month in self.current("units") if (stamp := self.stamp("units", month)))
+        units = sum(stamp.rows for stamp in self.stamps("units").values())
         large = units * len(settings.claims) > SCREEN_ABOVE_PAIRS
         return settings.scoring.screen == "always" or (settings.scoring.screen == "auto" and large)
 

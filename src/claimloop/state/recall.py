@@ -11,8 +11,8 @@ COLUMNS = ("read_share", "recall", "recall_low", "recall_high")
 def screen_columns(plan: Plan, claim: str) -> dict[str, float | None]:
     if not plan.is_screened:
         return {"read_share": 1.0} | asdict(Recall(1.0, 1.0, 1.0))
-    months = plan.current("scores")
-    notes = [stamp.notes["screen"][claim] for month in months if (stamp := plan.stamp("scores", month))]
+    months = plan.stamps("scores")
+    notes = [stamp.notes["screen"][claim] for stamp in months.values()]
     units = sum(stamp.rows for month in months if (stamp := plan.stamp("units", month)))
     columns = dict.fromkeys(COLUMNS) | {"read_share": sum(note["read"] for note in notes) / max(units, 1)}
     if all(note["tallies"] is not None for note in notes):

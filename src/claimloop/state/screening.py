@@ -16,7 +16,7 @@ from claimloop.screening.recall import Tally
 from claimloop.screening.search import Search, Target, Texts
 from claimloop.screening.student import Features
 from claimloop.screening.words import Words
-from claimloop.state.grading import rules_of
+from claimloop.state.grading import Fitted, rules_of
 from claimloop.state.plan import Plan, code_version
 from claimloop.state.pools import with_embeddings
 
@@ -89,18 +89,14 @@ class Block:
         def read(rows: Indices) -> np.ndarray:
             return study.scorer.logits(self._distinct["model_text"].gather(rows).to_list(), wording, advance)
 
-        state = (
-            self._plan.scan("calibrations")
-            .filter(pl.col("coder").is_null(), claim=claim)
-            .collect()["state"]
-            .item()
-        )
-        target = None if state in ("uncalibrated", "failed") else self._target(claim)
+        rules = rules_of(self._plan, claim)
+        state = rules[0].state
+        target = None if state in ("uncalibrated", "failed") else self._target(claim, rules)
         query = Features(study.embedder.vectors([wording]), self._words.of(wording))
         search = Search(self._texts, query, read)
         tally = search.run(target)
         logits = search.logits
-        if target and any(fitted.whole_documents for fitted in rules_of(self._plan, claim)):
+        if target and any(fitted.whole_documents for fitted in rules):
             promising = pl.Series(logits >= target.possible).gather(self._units["row"])
             marked = self._units.with_columns(promising=promising)
             rows = marked.filter(pl.col("promising").any().over("doc_id"))["row"].unique().to_numpy()
@@ -124,10 +120,10 @@ class Block:
             distinct["leads"].arg_true().to_numpy(),
         )
 
-    def _target(self, claim: str) -> Target:
+    def _target(self, claim: str, rules: list[Fitted]) -> Target:
         size, vectors = self._distinct.height, self._texts.features.vectors
         alone = with_embeddings(self._study, claim, np.zeros(size, np.float32), vectors, np.arange(size))
-        team, *coders = (fitted.rule for fitted in rules_of(self._plan, claim))
+        team, *coders = (fitted.rule for fitted in rules)
         lower = [
             bars(team, team.threshold_low, alone),
             *(bars(rule, rule.threshold, alone) for rule in coders),

@@ -69,6 +69,13 @@ class Study:
             raise ClaimloopError(f"{self.file} has no claim '{name}'. {suggest(name, self.settings.claims)}")
         return self.settings.claims[name]
 
+    def definition(self, name: str) -> str:
+        """A claim's wording, or a measure's."""
+        known = self.settings.definitions
+        if name not in known:
+            raise ClaimloopError(f"{self.file} has no claim or measure '{name}'. {suggest(name, known)}")
+        return known[name]
+
     @cached_property
     def entries(self) -> list[Entry]:
         return self.log.entries()
@@ -109,29 +116,23 @@ class Study:
 
     @cached_property
     def authors_file(self) -> Path | None:
-        if not self.settings.authors:
-            return None
-        path = self.root / Path(self.settings.authors.file).expanduser()
-        if not path.is_file():
-            raise ClaimloopError(f"There is no file {path}. Correct 'file' under [authors] in study.toml.")
-        return path
+        authors = self.settings.authors
+        return self._existing(authors.file, "'file' under [authors]") if authors else None
 
     @cached_property
     def totals_file(self) -> Path | None:
-        if not self.settings.totals:
-            return None
-        path = self.root / Path(self.settings.totals.file).expanduser()
-        if not path.is_file():
-            raise ClaimloopError(f"There is no file {path}. Correct 'file' under [totals] in study.toml.")
-        return path
+        totals = self.settings.totals
+        return self._existing(totals.file, "'file' under [totals]") if totals else None
 
     @cached_property
     def sheet(self) -> Path | None:
-        if not self.settings.corpus.sheet:
-            return None
-        path = self.root / Path(self.settings.corpus.sheet).expanduser()
+        sheet = self.settings.corpus.sheet
+        return self._existing(sheet, "'sheet' under [corpus]") if sheet else None
+
+    def _existing(self, name: str, setting: str) -> Path:
+        path = self.root / Path(name).expanduser()
         if not path.is_file():
-            raise ClaimloopError(f"There is no file {path}. Correct 'sheet' under [corpus] in study.toml.")
+            raise ClaimloopError(f"There is no file {path}. Correct {setting} in study.toml.")
         return path
 
     @cached_property
@@ -142,8 +143,7 @@ class Study:
     def files(self) -> dict[str, Path]:
         """The corpus's files in the order that they are read, each under the name shown for it."""
         own = [self.work, self.results, self.file, self.log.path, self.root / "study.lock", self.authors_file]
-        own += [self.totals_file, self.key_file]
-        own.append(self.sheet)
+        own += [self.totals_file, self.key_file, self.sheet]
         fetched = (path for feed in self.feeds for path in feed.files())
         found = {path.resolve(): path.relative_to(self.root).as_posix() for path in fetched}
         for pattern in self.settings.corpus.files:
