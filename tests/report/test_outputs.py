@@ -11,8 +11,10 @@ from xml.etree import ElementTree
 import dagster as dg
 import polars as pl
 import pytest
+import town
 from town import query
 
+import claimloop
 from claimloop import ClaimloopError
 from claimloop.adapters.outputs import write_outputs
 from claimloop.report.charts import charts
@@ -160,3 +162,11 @@ def test_dagster_shows_a_chart_for_each_claim(rich):
         assert b64decode(re.fullmatch(r"!\[.*\]\(data:image/png;base64,(.*)\)", markdown)[1]).startswith(
             b"\x89PNG"
         )
+
+
+def test_a_corpus_of_decades_is_dated_by_its_days_and_not_its_weeks(study):
+    old = town.posts(60, "1990-01-05", days=11_000, seed=5)
+    old.write_csv(study / "posts" / "old.csv")
+    claimloop.run(study)
+    report = (study / "results" / "report.html").read_text(encoding="utf-8")
+    assert f"Series run from {old['time'][0][:10]} to 2021-11-29" in report

@@ -71,9 +71,10 @@ class Results:
         return groups.sort("total_documents", "value", descending=[True, False])["value"].to_list()
 
     def span(self) -> tuple[Any, Any] | None:
-        """The first and the last period with a count, by the finest length."""
-        series = self.tables.get("period_series")
-        if series is None or (dated := series.filter(~pl.col("stray")).drop_nulls("documents")).is_empty():
-            return None
-        finest = dated.filter(period_length=dated["period_length"][0])["period"]
-        return finest.min(), finest.max()
+        """The first and the last day that was counted."""
+        about = self.about
+        return (
+            (about["first_day"], about["last_day"])
+            if "period_series" in self.tables and about["first_day"]
+            else None
+        )

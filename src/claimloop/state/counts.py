@@ -84,9 +84,7 @@ def _rules(plan: Plan) -> pl.DataFrame:
 
 def _calendars(plan: Plan, period: Period, lengths: list[Period]) -> dict[Period, pl.DataFrame]:
     study, totals = plan.study, plan.study.settings.totals
-    matched = plan.scope.within(
-        day for month in plan.current("matches") for day in plan.months[month]["days"]
-    )
+    matched = plan.matched_days
     days = study.shards.read("sources").with_columns(counted=pl.col("day").cast(pl.String).is_in(matched))
     supplied = _supplied(plan, study.totals_file, totals.per) if totals and study.totals_file else None
     found = {}

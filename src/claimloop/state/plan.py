@@ -166,6 +166,12 @@ class Plan:
         """A known format brings its authors, whether or not the study names a column for them."""
         return bool((stamp := self.stamp("sources", WHOLE)) and stamp.notes["has_authors"])
 
+    @property
+    def matched_days(self) -> list[str]:
+        return self.scope.within(
+            day for month in self.current("matches") for day in self.months[month]["days"]
+        )
+
     def parts(self, step: str) -> list[str]:
         return list(self.months) if STEPS[step].monthly else [WHOLE]
 

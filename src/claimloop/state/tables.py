@@ -106,7 +106,10 @@ def _about(plan: Plan) -> pl.LazyFrame:
         "embedding_revision": study.embedder.source.revision,
         "left_out": scope_in_words(plan) or None,
     }
-    return pl.LazyFrame([about], schema=dict.fromkeys(about, pl.String))
+    matched = pl.col("day").cast(pl.String).is_in(plan.matched_days)
+    days = study.shards.scan("sources").filter(matched, ~pl.col("stray"))
+    span = days.select(first_day=pl.min("day"), last_day=pl.max("day")).collect()
+    return pl.DataFrame([about], schema=dict.fromkeys(about, pl.String)).hstack(span).lazy()
 
 
 def _answers(plan: Plan) -> pl.LazyFrame:
