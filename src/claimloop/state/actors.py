@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
+from typing import Self
+
+import polars as pl
 
 from claimloop.actors.entities import ITEM_ID
 from claimloop.actors.linking import Link, State, sole_bearer
@@ -13,6 +16,7 @@ from claimloop.adapters.directory import Directory
 from claimloop.adapters.progress import progress
 from claimloop.errors import ClaimloopError
 from claimloop.hashing import text_hash
+from claimloop.state.plan import Plan
 from claimloop.state.study import Study
 
 NOBODY = "none"
@@ -50,6 +54,14 @@ class Actors:
         if settings.wikidata:
             language = settings.language or next(iter(study.settings.corpus.languages), "en")
             self._directory = Directory(settings, language, attributes, study.snapshot_folder)
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        """Those of the statements that have been extracted, if any."""
+        if not (plan.months and plan.current("statements")):
+            return cls(plan.study, {})
+        names = plan.scan("statements").group_by("actor").agg(pl.min("day")).sort("actor")
+        return cls(plan.study, dict(names.collect().rows()))
 
     def look_up(self) -> None:
         """Ask Wikidata what the snapshot lacks, if the study opts in. A name in the table is not sent."""
