@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tempfile
 from types import SimpleNamespace
 
@@ -5,7 +7,8 @@ import pytest
 import torch
 
 from claimloop.errors import ClaimloopError
-from claimloop.scoring.devices import numeric_mode, own_device, pick_device, pick_devices
+from claimloop.scoring import devices
+from claimloop.scoring.devices import mode_in_use, numeric_mode, own_device, pick_device, pick_devices
 
 
 @pytest.fixture
@@ -14,6 +17,7 @@ def machine(monkeypatch):
         monkeypatch.setattr(torch.cuda, "is_available", lambda: gpus > 0)
         monkeypatch.setattr(torch.cuda, "device_count", lambda: gpus)
         monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
+        monkeypatch.setattr(devices, "_has_gpu_driver", lambda: gpus > 0)
         monkeypatch.setenv("CLAIMLOOP_DEVICE", wanted)
 
     return equip
@@ -31,7 +35,19 @@ def machine(monkeypatch):
 )
 def test_the_fastest_device_is_picked_unless_one_is_named(machine, equipment, device, mode):
     machine(**equipment)
-    assert (pick_device(), numeric_mode(device)) == (device, mode)
+    assert (pick_device(), numeric_mode(device), mode_in_use()) == (device, mode, mode)
+
+
+def test_the_cache_is_read_without_torch(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAIMLOOP_DEVICE", "cpu" if devices._has_gpu_driver() else "")
+    program = """
+import sys, pathlib
+from claimloop.adapters.models import Cache, CachedEmbedder, ModelSource
+folder = pathlib.Path(sys.argv[1])
+assert CachedEmbedder(ModelSource(".", folder), Cache(folder / "cache")).missing(["new"]) == ["new"]
+assert "torch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program, tmp_path], check=True)
 
 
 def test_every_gpu_is_used_unless_some_are_named(machine):

@@ -149,10 +149,10 @@ class CachedLanguageModel:
     def _identity(self) -> tuple[str, str | None]:
         if not self.source:
             return self.revision, None
-        from claimloop.scoring.devices import numeric_mode, pick_device
+        from claimloop.scoring.devices import mode_in_use
 
         self.pin()
-        return self.revision, numeric_mode(pick_device())
+        return self.revision, mode_in_use()
 
 
 def language_model(

@@ -14,6 +14,7 @@ from claimloop.adapters.cache import Cache
 from claimloop.adapters.cluster import Cluster
 from claimloop.adapters.hub import ModelSource
 from claimloop.hashing import fingerprint, text_hash
+from claimloop.scoring.devices import mode_in_use, pick_devices
 from claimloop.scoring.fanning import on_models
 
 Advance = Callable[[int], None]
@@ -38,9 +39,7 @@ class _CachedModel:
     def _identity(self) -> tuple[str, str]:
         if self.cluster:  # its workers' precision cannot be asked for while it is down
             return self.source.pin(), "cluster"
-        from claimloop.scoring.devices import numeric_mode, pick_device
-
-        return self.source.pin(), numeric_mode(pick_device())
+        return self.source.pin(), mode_in_use()
 
     def _stored(
         self,
@@ -84,8 +83,6 @@ class _CachedModel:
         if self.cluster and self.cluster.in_use:
             yield from self.cluster.stream(kind, self.source, inputs)
             return
-        from claimloop.scoring.devices import pick_devices
-
         for start in range(0, len(inputs), _CHUNK):
             with _model_in_use:
                 models = _load(kind, self.source.folder(), self._identity[0], tuple(pick_devices()))
