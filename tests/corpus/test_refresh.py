@@ -100,7 +100,7 @@ def test_many_exclusions_are_the_first_note_and_strays_are_pointed_out(save, con
 def test_near_copies_across_months_are_counted_once_on_request(save, configure, query):
     text = "Tell the council to keep the old bridge open for the whole of this winter"
     save("a.csv", HEADER, f"late,2020-11-01,{text}!\nearly,2020-10-01,{text}\n")
-    assert "1 documents are near-copies" in run(configure(**NAMES)).notes[0]
+    assert "1 document is a near-copy" in run(configure(**NAMES)).notes[0]
     study = configure(**NAMES, near_copies="drop")
     run(study)
     assert query(study, "SELECT doc_id, reason FROM exclusions") == [("late", "near-copy")]

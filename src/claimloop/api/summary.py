@@ -1,21 +1,18 @@
 """Where a study stands, and what to do next."""
 
 import shlex
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from claimloop.adapters.shards import WHOLE
-from claimloop.state.audits import audit_results
-from claimloop.state.intake import mass_exclusions, reading_notes
-from claimloop.state.materials import MATERIALS, STATEMENTS
+from claimloop.adapters.stamps import WHOLE
+from claimloop.plurals import counted
+from claimloop.state import notices
+from claimloop.state.kept import kept_rows
+from claimloop.state.materials import MATERIALS, STATEMENTS, Material
 from claimloop.state.plan import Plan
-from claimloop.state.scope import UNDATED
-from claimloop.state.sentence_types import filter_notes
-from claimloop.state.statement_notes import actor_notes, statement_notes
+from claimloop.state.statement_notes import statement_notes
 from claimloop.state.study import Study, StudyPath
-from claimloop.state.tables import scope_in_words
 
 _ESTIMATE = ("estimate", "estimate_low", "estimate_high", "estimate_note")
 
@@ -58,10 +55,14 @@ class Status:
 
 def status(study: StudyPath) -> Status:
     """Each claim's state and the next thing to do. Runs nothing and loads no model."""
-    plan = Plan(Study(study))
+    return status_of(Plan(Study(study)), study)
+
+
+def status_of(plan: Plan, study: StudyPath) -> Status:
+    """`study` is the path to show in the next command."""
     up_to_date = plan.is_current("sources") and not plan.todo()
     stamps = plan.stamps("documents").values()
-    exclusions = sum((Counter(stamp.notes["excluded"]) for stamp in stamps), Counter[str]())
+    exclusions = notices.exclusions(plan)
     rows = sum(stamp.rows for stamp in stamps) if stamps and not plan.stale("documents") else None
     documents = None if rows is None else rows - exclusions.total()
     notes = _notes(plan, documents, sum(stamp.notes["unknown_authors"] for stamp in stamps))
@@ -82,24 +83,16 @@ def status(study: StudyPath) -> Status:
 
 
 def _notes(plan: Plan, documents: int | None, unknown_authors: int) -> list[str]:
-    notes = [*mass_exclusions(plan, quote=True), scope_in_words(plan), *reading_notes(plan)]
-    notes += [*statement_notes(plan), *actor_notes(plan), *filter_notes(plan)]
+    notes = [*notices.mass_exclusions(plan, quote=True), notices.scope_in_words(plan)]
+    notes += [*notices.reading_notes(plan), *statement_notes(plan)]
+    notes += [*notices.actor_notes(plan), *notices.filter_notes(plan)]
     if plan.study.settings.normalization and not plan.wants("normalized"):
         notes.append('Without claims there are no matches to normalize. Add one, or set over = "sample".')
-    has_times = (stamp := plan.stamp("sources", WHOLE)) and stamp.notes.get("has_times")
-    if plan.months and (has_times or plan.study.settings.corpus.time):
-        days = plan.study.shards.read("sources")
-        if (strays := days.filter("stray")).height:
-            listed = ", ".join(str(day) for day in strays["day"][:5])
-            notes.append(
-                f"{strays['rows'].sum():,} rows are dated far from the rest ({listed}). Check their dates."
-            )
-        stamp = plan.stamp("documents", UNDATED)
-        if stamp and (undated := stamp.rows - sum(stamp.notes["excluded"].values())):
-            notes.append(f"{undated:,} documents have no time, so they are in no period.")
+    notes += notices.date_notes(plan)
     if unknown_authors and documents:
         notes.append(
-            f"{unknown_authors:,} of {documents:,} documents have an author whom the authors file lacks."
+            f"{unknown_authors:,} of {counted(documents, 'document')} "
+            f"{'has' if unknown_authors == 1 else 'have'} an author whom the authors file lacks."
         )
     if failed := sum(stamp.notes["failed"] for stamp in plan.stamps(STATEMENTS.scores).values()):
         notes.append(
@@ -118,35 +111,44 @@ def _claims(plan: Plan) -> list[ClaimStatus]:
             )
             for name, subject in study.settings.subjects.items()
         ]
-    counted: dict[str, dict[str, Any]] = {}
+    shares: dict[str, dict[str, Any]] = {}
     audits: dict[str, dict[str, Any]] = {}
     for material in MATERIALS:
         if plan.current(material.prevalence):
-            counted |= study.shards.read(material.prevalence).rows_by_key("claim", named=True, unique=True)
-            audited = audit_results(plan, material)["audits"].collect()
-            audits |= audited.rows_by_key("claim", named=True, unique=True)
+            shares |= _by_claim(plan, material.prevalence)
+            audits |= _audits(plan, material)
     return [
         ClaimStatus(
             **{name: row[name] for name in ("claim", "kind", "text", "state", "answers")},
             **{name: row[name] for name in ("read_share", "recall", "recall_low", "recall_high")},
-            **{name: value for name, value in counted.get(row["claim"], {}).items() if name in _ESTIMATE},
+            **{name: value for name, value in shares.get(row["claim"], {}).items() if name in _ESTIMATE},
             audit_due=_audit_advice(audits.get(row["claim"])) is not None,
             next_step=_advice(row, study.settings.calibration.budget, audits.get(row["claim"])),
-            matches=counted.get(row["claim"], {}).get("documents"),
-            share=counted.get(row["claim"], {}).get("share"),
+            matches=shares.get(row["claim"], {}).get("documents"),
+            share=shares.get(row["claim"], {}).get("share"),
             problems=[check["message"] for check in row["checks"] or () if check["verdict"] != "passed"],
         )
-        for row in study.shards.read("claims").iter_rows(named=True)
+        for row in _by_claim(plan, "claims").values()
     ]
+
+
+def _by_claim(plan: Plan, step: str) -> dict[str, dict[str, Any]]:
+    return {row["claim"]: row for row in kept_rows(plan, step)}
+
+
+def _audits(plan: Plan, material: Material) -> dict[str, dict[str, Any]]:
+    """They are written with the prevalence, if anything is audited."""
+    audited = plan.stamps(material.prevalence)[WHOLE].notes.get("files")
+    return _by_claim(plan, f"{material.prefix}audits") if audited else {}
 
 
 def _last_state(plan: Plan, claim: str) -> tuple[str, int]:
     """The state at the last run, if that was of this wording, and the questions answered by now."""
     asked = len({(a.doc_id, a.start_char) for a in plan.study.answers(claim) if a.purpose == "calibration"})
     if asked and plan.stamp("claims", WHOLE):
-        last = plan.study.shards.read("claims").filter(claim=claim, text=plan.study.subject(claim).text)
-        if last.height:
-            return last["state"][0], asked
+        last = _by_claim(plan, "claims").get(claim)
+        if last and last["text"] == plan.study.subject(claim).text:
+            return last["state"], asked
     return "uncalibrated", asked
 
 
@@ -154,7 +156,7 @@ def _audit_advice(audit: dict[str, Any] | None) -> str | None:
     if audit is None:
         return "Audit it."
     if left := audit["size"] - audit["answered"]:
-        return f"Answer {left:,} more audit questions."
+        return f"Answer {counted(left, 'more audit question')}."
     return "Top up its audit." if audit["unaudited"] else None
 
 
@@ -165,7 +167,7 @@ def _advice(row: dict[str, Any], budget: int, audit: dict[str, Any] | None) -> s
         return "" if row["state"] == "calibrated" else "Follows its claims."
     match row["state"]:
         case "uncalibrated":
-            return f"Answer {max(row['answers_needed'], budget - row['answers'])} questions."
+            return f"Answer {counted(max(row['answers_needed'], budget - row['answers']), 'question')}."
         case "failed":
             return "Reword it."
         case "flagged":

@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from claimloop.plurals import counted
+
 if TYPE_CHECKING:
     from claimloop.api.evaluating import Evaluation
     from claimloop.api.starting import Started
@@ -43,7 +45,7 @@ def show_status(status: "Status") -> None:
     if status.rows is not None:
         reasons = ", ".join(f"{reason} {count:,}" for reason, count in status.exclusions.items())
         excluded = f"{sum(status.exclusions.values()):,} excluded" + (f" ({reasons})" if reasons else "")
-        say(f"{status.rows:,} rows read: {status.documents:,} documents, {excluded}.")
+        say(f"{counted(status.rows, 'row')} read: {counted(status.documents or 0, 'document')}, {excluded}.")
     if status.claims:
         show_table(
             ["claim", "state", "answers", "matches", "share", "next"],

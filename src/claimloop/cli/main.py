@@ -11,6 +11,7 @@ import typer
 import claimloop
 from claimloop.cli import discovering, display, normalization, sentence_types
 from claimloop.cli.prompts import ask_in_terminal, choose_size_in_terminal
+from claimloop.plurals import counted
 
 app = typer.Typer(
     help="Who makes a claim, how often and when.",
@@ -186,7 +187,8 @@ def rebuild(
 ) -> None:
     """Recompute a bundle's tables, report and figures, without a model or the texts."""
     done = claimloop.rebuild(bundle, out)
-    display.say(f"Rebuilt in {done.folder}. {len(done.same)} tables equal the study's own.")
+    same = counted(len(done.same), "table equals", "tables equal")
+    display.say(f"Rebuilt in {done.folder}. {same} the study's own.")
     if done.different:
         raise claimloop.ClaimloopError(
             f"These tables differ from the study's own: {', '.join(done.different)}. The bundle was changed, "
@@ -204,7 +206,9 @@ def finetune(
 ) -> None:
     """Train a copy of the study's model on hundreds of labels."""
     examples = claimloop.finetune(study, out, labels=labels)
-    display.say(f"Trained on {examples:,} labels. To use the model, put this in study.toml and run again:")
+    display.say(
+        f"Trained on {counted(examples, 'label')}. To use the model, put this in study.toml and run again:"
+    )
     display.say(f"[scoring]\nmodel = '{out.resolve()}'")
     display.say("To use it for viewpoints only, write [classification] in place of [scoring].")
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import polars as pl
-
-from claimloop.adapters.shards import WHOLE, Stamp
+from claimloop.adapters.stamps import WHOLE, Stamp
 from claimloop.errors import ClaimloopError
 from claimloop.hashing import fingerprint
 from claimloop.state.scope import Scope
 from claimloop.state.steps import STEPS, code_version, steps_for, steps_until
 from claimloop.state.study import Study
+
+if TYPE_CHECKING:
+    import polars as pl
 
 SCREEN_ABOVE_PAIRS = 15_000
 
@@ -22,12 +23,13 @@ class Plan:
     def __init__(self, study: Study, scope: Scope | None = None) -> None:
         self.study: Study = study
         self.scope: Scope = scope or Scope.load(study)
-        self.stamp: Callable[[str, str], Stamp | None] = cache(study.shards.stamp)
+        self.stamp: Callable[[str, str], Stamp | None] = cache(study.stamps.stamp)
         self.forget_fingerprints()
 
     def forget_fingerprints(self) -> None:
         """For a step that adds to a file which it also reads."""
         self.fingerprint: Callable[[str, str], str | None] = cache(self._fingerprint)
+        self._current: Callable[[str], dict[str, Stamp]] = cache(self._current_stamps)
 
     @cached_property
     def months(self) -> dict[str, dict[str, Any]]:
@@ -67,16 +69,16 @@ class Plan:
         return all((self.study.root / path).exists() for path in stamp.notes.get("files", ()))
 
     def current(self, step: str) -> list[str]:
-        return [part for part in self.parts(step) if self.is_current(step, part)]
+        return list(self._current(step))
 
     def stamps(self, step: str) -> dict[str, Stamp]:
         """The stamps of a step's current parts."""
-        return {part: stamp for part in self.current(step) if (stamp := self.stamp(step, part))}
+        return dict(self._current(step))
 
     def stale(self, step: str) -> list[str]:
-        return [part for part in self.parts(step) if not self.is_current(step, part)]
+        return [part for part in self.parts(step) if part not in self._current(step)]
 
-    def scan(self, step: str) -> pl.LazyFrame:
+    def scan(self, step: str) -> "pl.LazyFrame":
         """A step's current shards. A stale one is never read."""
         if not (parts := self.current(step)):
             raise ClaimloopError(
@@ -109,6 +111,10 @@ class Plan:
             stale.add("pilot")  # an answer may arrive before the run starts
         return [name for name in STEPS if name in wanted and steps_for(name, self.study) & stale]
 
+    def _current_stamps(self, step: str) -> dict[str, Stamp]:
+        parts = (part for part in self.parts(step) if self.is_current(step, part))
+        return {part: stamp for part in parts if (stamp := self.stamp(step, part))}
+
     def _fingerprint(self, name: str, part: str) -> str | None:
         """None while the step lacks a current input. `results` publishes whichever inputs there are."""
         if not self.wants(name):
@@ -116,12 +122,13 @@ class Plan:
         step = STEPS[name]
         inputs = []
         for source in filter(self.wants, step.inputs):
-            digests: Any = self.digests(source)
+            digests: Any
+            if step.monthly and STEPS[source].monthly:
+                digests = (stamp := self._current(source).get(part)) and stamp.digest
+            else:
+                digests = self.digests(source)
             if not digests and name != "results":
                 return None
-            if step.monthly and source == "sources":
-                digests = None  # the month's own digest is among its settings
-            elif step.monthly and STEPS[source].monthly and not (digests := digests.get(part)):
-                return None
-            inputs.append(digests)
+            # A month's own digest in `sources` is among the step's settings.
+            inputs.append(None if step.monthly and source == "sources" else digests)
         return fingerprint(code_version(), inputs, step.settings(self, part))

@@ -2,10 +2,11 @@
 
 import glob
 import json
+import os
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from filelock import BaseFileLock, FileLock, Timeout
 
@@ -18,14 +19,16 @@ from claimloop.adapters.feeds import Feed
 from claimloop.adapters.hub import ModelSource
 from claimloop.adapters.language_model import CachedLanguageModel
 from claimloop.adapters.models import CachedEmbedder, CachedScorer
-from claimloop.adapters.sentence_types import SentenceTyper
-from claimloop.adapters.shards import Shards
 from claimloop.adapters.snapshot import snapshot_files
+from claimloop.adapters.stamps import Stamps
 from claimloop.calibration.consensus import standing
 from claimloop.errors import ClaimloopError, suggest
 from claimloop.settings import Claim, Level, StatementSettings, Viewpoint, parse_settings
 from claimloop.state.materials import PASSAGES, STATEMENTS, Material
-from claimloop.viewpoints.classifying import instructions
+
+if TYPE_CHECKING:
+    from claimloop.adapters.sentence_types import SentenceTyper
+    from claimloop.adapters.shards import Shards
 
 StudyPath = str | Path
 Named = TypeVar("Named")
@@ -52,7 +55,7 @@ class Study:
         self.key_file = self.root / "pseudonyms.key"
         self.snapshot_folder = self.root / "wikidata"
         self.progress_file = self.work / "progress.json"
-        self.shards = Shards(self.work / "shards")
+        self.stamps = Stamps(self.work / "shards")
         self.log = AnswerLog(self.root / "answers.sqlite")
         cache = Cache(self.work / "cache.sqlite")
         scoring = self.settings.scoring
@@ -60,8 +63,6 @@ class Study:
         model = ModelSource(self.settings.model, self.root, scoring.revision)
         self.scorer = CachedScorer(model, cache, self.cluster)
         self.embedder = CachedEmbedder(ModelSource(self.settings.embedding, self.root), cache, self.cluster)
-        typing = self.settings.sentence_types
-        self.typer = SentenceTyper(typing.model if typing else None, self.root, cache)
         chat = self.settings.language_model
         self.language_model = CachedLanguageModel(chat, self.root, cache) if chat else None
         quoting = self.settings.statements or StatementSettings()
@@ -73,6 +74,19 @@ class Study:
         if own := self.settings.classification.model:
             source = ModelSource(own, self.root, None, "classification")
             self.viewpoint_scorer = CachedScorer(source, cache, self.cluster)
+
+    @cached_property
+    def shards(self) -> "Shards":
+        from claimloop.adapters.shards import Shards  # `status` does without Polars
+
+        return Shards(self.stamps.folder)
+
+    @cached_property
+    def typer(self) -> "SentenceTyper":
+        from claimloop.adapters.sentence_types import SentenceTyper
+
+        typing = self.settings.sentence_types
+        return SentenceTyper(typing.model if typing else None, self.root, self.scorer.cache)
 
     def lock(self) -> BaseFileLock:
         """Held while shards or results are written. The system frees it when its holder dies."""
@@ -117,6 +131,8 @@ class Study:
         if isinstance(subject, Claim):
             return ByScoring(self.scorer, subject.hypotheses)
         if self.language_model and self.settings.classification.classifier == "language_model":
+            from claimloop.viewpoints.classifying import instructions
+
             return ByLanguageModel(self.language_model, instructions(subject))
         return ByScoring(self.viewpoint_scorer, subject.hypotheses)
 
@@ -204,19 +220,21 @@ class Study:
         own = [self.work, self.results, self.file, self.log.path, self.root / "study.lock", self.authors_file]
         own += [self.totals_file, self.examples_file, self.key_file, self.sheet]
         own += [self.actors_file, *snapshot_files(self.snapshot_folder)]
+        inside_own = tuple(f"{path}{os.sep}" for path in own if path)
+        resolved = cache(Path.resolve)  # a thousand files share a few folders
         fetched = (path for feed in self.feeds for path in feed.files())
         found = {path.resolve(): path.relative_to(self.root).as_posix() for path in fetched}
         for pattern in self.settings.corpus.files:
             pattern = str(Path(pattern).expanduser())
             if (self.root / pattern).is_file():
                 pattern = glob.escape(pattern)
-            names = [
-                name
+            names = {
+                name: path
                 for name in sorted(glob.glob(pattern, root_dir=self.root, recursive=True))  # noqa: PTH207
-                if (self.root / name).is_file()
-                and not is_unfinished(Path(name))
-                and not any(path and (self.root / name).is_relative_to(path) for path in own)
-            ]
+                if (path := self.root / name).is_file()
+                and not is_unfinished(path)
+                and not f"{path}{os.sep}".startswith(inside_own)
+            }
             if not names:
                 hint = "Correct it"
                 if (self.root / pattern).is_dir():
@@ -225,8 +243,9 @@ class Study:
                     f"No file matches '{pattern}' (looked from {self.root}). "
                     f"{hint} under 'files' in study.toml."
                 )
-            for name in names:
-                found.setdefault((self.root / name).resolve(), Path(name).as_posix())
+            for name, path in names.items():
+                real = path.resolve() if path.is_symlink() else resolved(path.parent) / path.name
+                found.setdefault(real, Path(name).as_posix())
         return dict(sorted((name, path) for path, name in found.items()))
 
     @cached_property

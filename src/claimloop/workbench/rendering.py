@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from claimloop.plurals import counted
 from claimloop.report.numbers import roughly
 from claimloop.workbench.desk import Desk
 
@@ -29,10 +30,6 @@ def link(*parts: str, **query: Any) -> str:
 
 def _figure(value: float | None, form: str = ".2f") -> str:
     return "–" if value is None else format(value, form)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _day(time: datetime, zone: str) -> str:
@@ -59,7 +56,7 @@ templates.filters |= {
     "share": lambda value: _figure(value, ".2%" if value and abs(value) < 0.01 else ".1%"),
     "points": lambda value: _figure(value and 100 * value, "z.1f"),
     "roughly": roughly,
-    "counted": _count,
+    "counted": counted,
     "day": _day,
     "pieces": _pieces,
     "duration": lambda seconds: str(timedelta(seconds=round(seconds))),

@@ -5,7 +5,7 @@ from typing import Annotated
 import polars as pl
 from fastapi import APIRouter, Form, Request, Response
 
-from claimloop.api.summary import status
+from claimloop.api.summary import status_of
 from claimloop.state.plan import Plan
 from claimloop.state.steps import STEPS, steps_until
 from claimloop.workbench.charts import series_chart
@@ -17,8 +17,8 @@ router = APIRouter()
 
 @router.get("/")
 def overview(request: Request, desk: TheDesk) -> Response:
-    plan, found = Plan(desk.study()), status(desk.root)
-    lines = {}
+    plan = Plan(desk.study())
+    found, lines = status_of(plan, desk.root), {}
     if plan.is_current("series"):
         team = plan.scan("series").filter(pl.col("coder").is_null()).collect()
         lines = {
