@@ -27,7 +27,7 @@ def listing(
     plan = Plan(desk.study())
     ready = bool(plan.months and plan.current("statements"))
     rows = _names(plan) if ready else []
-    actors = Actors(plan.study, {row["actor"]: row["first_quoted"] for row in rows})
+    actors = Actors.of(plan)
     links = actors.links()
     states = Counter(link.state for link in links.values())
     show = show if show in states else "ambiguous" if "ambiguous" in states and not (show or q) else "all"
@@ -76,5 +76,5 @@ def choose(
 def _names(plan: Plan) -> list[dict]:
     """The most quoted first, each with its first statement."""
     names = plan.scan("statements").group_by("actor")
-    rows = names.agg(pl.first("text", "context", "day"), first_quoted=pl.min("day"), statements=pl.len())
+    rows = names.agg(pl.first("text", "context", "day"), statements=pl.len())
     return rows.sort("statements", "actor", descending=[True, False]).collect().to_dicts()
