@@ -3,13 +3,13 @@
 import json
 from collections.abc import Sequence
 
-from claimloop.adapters.models import _CachedModel
+from claimloop.adapters.models import CachedModel
 from claimloop.hashing import fingerprint
 
 
-class CachedTagger(_CachedModel):
+class CachedTagger(CachedModel):
     def entities(self, sentences: Sequence[str]) -> list[list[tuple[int, int, str]]]:
-        stored = self._stored(fingerprint("entities", self._identity), self._kind, sentences, str.encode)
+        stored = self._stored(fingerprint("entities", self._identity), sentences)
         return [list(map(tuple, json.loads(found))) for found in stored]
 
     def _kind(self) -> type:

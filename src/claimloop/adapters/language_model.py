@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
-from claimloop.adapters.cache import Cache
+from claimloop.adapters.cache import SAVE_SECONDS, Cache
 from claimloop.adapters.hub import ModelSource
-from claimloop.adapters.models import SAVE_SECONDS, Advance
+from claimloop.adapters.models import Advance
 from claimloop.chat.messages import json_schema
 from claimloop.chat.outcomes import Engine, Outcome, Outcomes
 from claimloop.errors import ClaimloopError
