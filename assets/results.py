@@ -1,22 +1,22 @@
 """What the researcher takes away."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import dagster as dg
 import polars as pl
 
-from claimloop.adapters.database import publish
-from claimloop.adapters.outputs import as_markdown, write_outputs
+from claimloop.adapters.database import publish, whole
+from claimloop.adapters.outputs import Outputs, as_markdown
 from claimloop.adapters.shards import WHOLE
 from claimloop.assets.step import Shard, step
-from claimloop.report.charts import charts as charts_of
 from claimloop.report.charts import marks
-from claimloop.report.examples import examples
+from claimloop.report.examples import examples_for
 from claimloop.report.results import Results
-from claimloop.state.counts import counted
+from claimloop.state.examples import shortlists
 from claimloop.state.plan import Plan
 from claimloop.state.steps import code_version
-from claimloop.state.tables import tables
+from claimloop.state.tables import tables_in_parts
 
 
 def _charts(plan: Plan) -> dict[str, dg.MetadataValue]:
@@ -29,14 +29,15 @@ def _charts(plan: Plan) -> dict[str, dg.MetadataValue]:
 def results(plan: Plan, _: list[str]) -> Iterator[Shard]:
     """results/study.duckdb with every table that is up to date, the report, and each claim's figure."""
     study = plan.study
-    published = tables(plan)
-    shown, texts = Results.of(study.root.name, study.settings, published), None
-    if shown.claims:
-        texts = examples(counted(plan), plan.scan("passages"), shown.tables["peaks"])
-    charts_of(shown)  # a mistake under [[figures]] must show before anything is replaced
+    published = tables_in_parts(plan)
+    shown = Results.of(study.root.name, study.settings, {name: whole(t) for name, t in published.items()})
+    outputs = Outputs(study.results, shown, code_version())
+    texts = shortlists(plan, len(shown.claims))
     study.shards.path("results").unlink(missing_ok=True)
-    publish(study.database, published)
-    written = [study.database, *write_outputs(study.results, shown, texts, code_version())]
+    with ThreadPoolExecutor(1) as beside:  # the database mostly waits for the disk
+        drawn = beside.submit(lambda: outputs.draw(None if texts is None else examples_for(shown, texts)))
+        publish(study.database, published)
+    written = [study.database, *outputs.write(drawn.result())]
     # Only each claim's first figure: the others may name groups, which come from the corpus.
     charts = [".".join([claim["claim"], *marks(claim), "png"]) for claim in shown.claims]
     paths = [path.relative_to(study.root).as_posix() for path in written]

@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from claimloop.estimation.breakdowns import Counted
 from claimloop.estimation.peaks import find_peaks, stand_out
-from claimloop.report.examples import MOST_CHARS, examples
+from claimloop.report.examples import MOST_CHARS, examples, shortlist
 
 DAYS = [date(2021, 1, 1) + timedelta(n) for n in range(21)]
 
@@ -63,11 +62,7 @@ def test_a_peak_says_whether_few_accounts_or_copies_make_it(authors, copies, not
 
 def test_the_reports_texts_are_bounded_and_serve_every_period_and_the_peaks_first():
     grades, documents, peaks = corpus(30, 30)
-    claims = pl.DataFrame({"claim": ["a"], "coder": [None]})
-    counted = Counted(
-        grades, documents, claims, {"day": pl.DataFrame()}, [], pl.LazyFrame(), "day", False, False, True
-    )
     passages = documents.select("doc_id", position=0, text=pl.lit("word " * 1_000))
-    chosen = examples(counted, passages, peaks, most=25)
+    chosen = examples(shortlist(grades, documents, passages, None, 1).lazy(), [], ["day"], peaks, 25)
     assert dict(chosen["day"].value_counts().rows()) == dict.fromkeys(DAYS, 1) | {DAYS[10]: 5}
     assert set(chosen["text"].str.len_chars()) == {MOST_CHARS + 1}

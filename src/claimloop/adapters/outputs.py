@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64encode
-from contextlib import ExitStack
+from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
 
@@ -22,49 +22,71 @@ _KINDS = ("png", "svg", "pdf", "csv")
 _INDEX = ".drawn.json"
 
 
+class Outputs:
+    """Drawn in memory, so that it can go on beside other work and fail without leaving a trace."""
+
+    def __init__(self, folder: Path, results: Results, version: str) -> None:
+        """`version` is that of the code which draws. A mistake under [[figures]] shows here."""
+        self._report, self._folder, self._results = folder / REPORT, folder / "figures", results
+        self._charts, self._panels = charts(results), panels(results)
+        self._wanted = {
+            chart.name: fingerprint(version, vars(chart) | {"data": Digest().add(chart.data)})
+            for chart in self._all
+        }
+        try:
+            self._listed = json.loads((self._folder / _INDEX).read_text(encoding="utf-8"))
+        except (FileNotFoundError, ValueError):
+            self._listed = {}
+        self._kept = {
+            name: made
+            for name, made in self._wanted.items()
+            if self._listed.get(name) == made and all(map(Path.exists, self._paths(name)))
+        }
+
+    @property
+    def _all(self) -> list[Chart | Panels]:
+        return [*self._charts, *self._panels]
+
+    def _paths(self, name: str) -> list[Path]:
+        return [self._folder / f"{name}.{kind}" for kind in _KINDS]
+
+    def draw(self, examples: pl.DataFrame | None) -> dict[Path, bytes]:
+        files = {self._report: page(self._results, self._charts, self._panels, examples).encode()}
+        for chart in self._all:
+            if chart.name not in self._kept:
+                files |= {self._folder / f"{chart.name}.{kind}": data for kind, data in _drawn(chart).items()}
+        return files
+
+    def write(self, drawn: Mapping[Path, bytes]) -> list[Path]:
+        """The report's path, then the figures'. The researcher's own files beside them stay."""
+        for path in self._folder.glob("*.*"):
+            if path.stem in self._listed.keys() - self._wanted.keys() and path.suffix[1:] in _KINDS:
+                path.unlink()
+        if changed := self._listed != self._wanted:
+            # Listed before they are written, so that a killed run's figures are cleared away too.
+            write_text(self._folder / _INDEX, json.dumps(dict.fromkeys(self._wanted) | self._kept))
+        for path, data in drawn.items():
+            with replacing(path) as draft:
+                draft.write_bytes(data)
+        if changed:
+            write_text(self._folder / _INDEX, json.dumps(self._wanted))
+        return [self._report, *(path for name in self._wanted for path in self._paths(name))]
+
+
 def write_outputs(folder: Path, results: Results, examples: pl.DataFrame | None, version: str) -> list[Path]:
-    """The report's path, then the figures'. `version` is that of the code which draws them."""
-    of_claims, of_statements = charts(results), panels(results)
-    write_text(folder / REPORT, page(results, of_claims, of_statements, examples))
-    return [folder / REPORT, *_write_figures(folder / "figures", [*of_claims, *of_statements], version)]
+    outputs = Outputs(folder, results, version)
+    return outputs.write(outputs.draw(examples))
 
 
-def _write_figures(folder: Path, found: list[Chart | Panels], version: str) -> list[Path]:
-    """Outdated figures are deleted, but never a file that the researcher put beside them."""
-    try:
-        drawn = json.loads((folder / _INDEX).read_text(encoding="utf-8"))
-    except (FileNotFoundError, ValueError):
-        drawn = {}
-    wanted = {c.name: fingerprint(version, vars(c) | {"data": Digest().add(c.data)}) for c in found}
-    for path in folder.glob("*.*"):
-        if path.stem in drawn.keys() - wanted.keys() and path.suffix[1:] in _KINDS:
-            path.unlink()
-    paths = {name: {kind: folder / f"{name}.{kind}" for kind in _KINDS} for name in wanted}
-    kept = {
-        name: made
-        for name, made in wanted.items()
-        if drawn.get(name) == made and all(map(Path.exists, paths[name].values()))
-    }
-    if drawn != wanted:
-        # Listed before they are drawn, so that a killed run leaves no figure that is never cleared away.
-        write_text(folder / _INDEX, json.dumps(dict.fromkeys(wanted) | kept))
-    for chart in found:
-        if chart.name not in kept:
-            _write_figure(chart, paths[chart.name])
-    if drawn != wanted:
-        write_text(folder / _INDEX, json.dumps(wanted))
-    return [path for kinds in paths.values() for path in kinds.values()]
-
-
-def _write_figure(chart: Chart | Panels, paths: dict[str, Path]) -> None:
+def _drawn(chart: Chart | Panels) -> dict[str, bytes]:
     from claimloop.report import figures, panel_figures, sheets  # matplotlib is slow to import
 
-    with ExitStack() as stack:
-        drafts = {kind: stack.enter_context(replacing(path)) for kind, path in paths.items()}
-        write_csv(chart.data, drafts.pop("csv"))
-        sheets.save(
-            lambda: figures.figure(chart) if isinstance(chart, Chart) else panel_figures.figure(chart), drafts
-        )
+    table = BytesIO()
+    write_csv(chart.data, table)
+    pictures = sheets.pictures(
+        lambda: figures.figure(chart) if isinstance(chart, Chart) else panel_figures.figure(chart)
+    )
+    return pictures | {"csv": table.getvalue()}
 
 
 def as_markdown(picture: Path) -> str:

@@ -150,6 +150,7 @@ SCHEMAS = {
         checks=[_ordered(f"{name}_low", name, f"{name}_high") for name in ("balance", "diversity")],
         unique=["outlet"],
     ),
+    "examples": pa.DataFrameSchema(_UNIT | {"claim": _text, "text": _text}),
     "results": pa.DataFrameSchema({"path": _text}, unique=["path"]),
 }
 SCHEMAS["statement_units"] = SCHEMAS["units"].add_columns({"statement_id": _text, "premise": _text})

@@ -3,8 +3,8 @@
 import re
 import textwrap
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from io import BytesIO
 from typing import Any
 
 import matplotlib as mpl
@@ -45,15 +45,16 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
-def save(make: Callable[[], Figure], paths: Mapping[str, Path]) -> None:
-    """Write a figure to each path, in the format that its key names."""
+def pictures(make: Callable[[], Figure]) -> dict[str, bytes]:
+    """A figure as PNG, SVG and PDF."""
     installed = {font.name for font in font_manager.fontManager.ttflist}
     fonts = ["sans-serif", *(name for name in _OTHER_SCRIPTS if name in installed)]
     with mpl.rc_context(_SETTINGS | {"font.family": fonts}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = make()
-        for kind, path in paths.items():
-            figure.savefig(path, format=kind, dpi=300, metadata=_UNDATED[kind])
+        figure, files = make(), {kind: BytesIO() for kind in _UNDATED}
+        for kind, file in files.items():
+            figure.savefig(file, format=kind, dpi=300, metadata=_UNDATED[kind])
+    return {kind: file.getvalue() for kind, file in files.items()}
 
 
 class Sheet:

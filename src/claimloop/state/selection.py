@@ -22,18 +22,6 @@ def scope_reason(plan: Plan) -> pl.Expr:
     )
 
 
-def all_rows(plan: Plan) -> pl.LazyFrame:
-    """Every row read. Those without a `reason` are the documents."""
-    frames = []
-    if plan.current("documents"):
-        frames.append(plan.scan("documents").with_columns(scope_reason(plan)))
-    if waiting := plan.stale("documents"):
-        frames.append(
-            plan.study.shards.scan("rows", waiting).with_columns(pl.col("reason").fill_null(NOT_RUN))
-        )
-    return pl.concat(frames, how="diagonal")
-
-
 def counted_documents(plan: Plan) -> pl.LazyFrame:
     """The documents that have been matched, each with its day, its author and its number of passages."""
     months, shards = plan.current("matches"), plan.study.shards

@@ -87,12 +87,6 @@ def matched_types(plan: Plan) -> pl.LazyFrame | None:
     return plan.study.shards.scan("sentence_types", plan.current("matches"))
 
 
-def with_types(plan: Plan, passages: pl.LazyFrame) -> pl.LazyFrame:
-    if not plan.current("sentence_types"):
-        return passages
-    return passages.join(plan.scan("sentence_types"), on=_PASSAGE, how="left", maintain_order="left")
-
-
 def type_filters(plan: Plan) -> pl.LazyFrame:
     """What each filter has removed, over all months."""
     rows = [row for stamp in plan.stamps("matches").values() for row in stamp.notes["removed"]]

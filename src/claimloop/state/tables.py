@@ -1,9 +1,11 @@
 """The published tables, from whichever shards are current."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 
 import polars as pl
 
+from claimloop.adapters.database import Part, Table, whole
 from claimloop.estimation.breakdowns import as_tables
 from claimloop.estimation.flow import flow
 from claimloop.estimation.matching import SCORE, matches_table
@@ -13,11 +15,12 @@ from claimloop.state.materials import STATEMENT_ID
 from claimloop.state.plan import Plan
 from claimloop.state.quoting import quoting_tables
 from claimloop.state.scope import UNDATED
-from claimloop.state.selection import all_rows
-from claimloop.state.sentence_types import matched_types, type_filters, with_types
+from claimloop.state.selection import NOT_RUN, scope_reason
+from claimloop.state.sentence_types import type_filters
 from claimloop.state.statement_grades import classified_tables
 from claimloop.state.teams import agreement_table
 from claimloop.state.texts import texts_of
+from claimloop.state.volumes import Volume, volumes
 
 _ANSWERS = pl.Schema(
     dict.fromkeys(["claim", "doc_id"], pl.String())
@@ -44,33 +47,34 @@ def scope_in_words(plan: Plan) -> str:
 
 
 def tables(plan: Plan) -> dict[str, pl.LazyFrame]:
-    rows = all_rows(plan)
-    left_out = pl.col("reason").is_not_null()
-    documents = rows.filter(~left_out).select(
-        "doc_id", "time", "author", "text", pl.exclude("doc_id", "time", "author", "text", "reason")
-    )
-    found = {
+    return {name: whole(table) for name, table in tables_in_parts(plan).items()}
+
+
+def tables_in_parts(plan: Plan) -> dict[str, Table]:
+    """The tables that grow with the corpus have a part for each volume."""
+    reason, every = scope_reason(plan), volumes(plan)
+    rows = _rows(Volume(plan, plan.months), reason)
+    found: dict[str, Table] = {
         "study": _about(plan),
-        "flow": flow(rows.group_by("reason").len().collect()).lazy(),
-        "documents": documents,
-        "exclusions": rows.filter(left_out).select("file", "row", "doc_id", "reason").sort("file", "row"),
+        "flow": flow(rows.group_by("reason").len().collect(engine="streaming")).lazy(),
+        "documents": _documents(rows),
+        "exclusions": [Part(v.key(["documents"]), _exclusions(_rows(v, reason))) for v in every],
     }
+
+    def add(step: str, make: Callable[[Volume], pl.LazyFrame], *steps: str, also: object = None) -> None:
+        if parts := [Part(v.key([step, *steps], also), make(v)) for v in every if v.current(step)]:
+            found[step] = parts
+
+    add("documents", lambda v: _documents(v.scan("documents").with_columns(reason)))
+    add("passages", lambda v: _passages(v, reason), "documents", "sentence_types")
+    add("statements", lambda v: v.scan("statements").drop("model_text").with_columns(STATEMENT_ID))
+    add("scores", lambda v: v.scan("scores").select("doc_id", "position", "claim", SCORE, "logit"))
     if plan.current("passages"):
-        passages = with_types(plan, plan.scan("passages").drop("model_text"))
-        found["passages"] = (
-            passages
-            if plan.is_whole
-            else passages.join(documents, on="doc_id", how="semi", maintain_order="left")
-        )
         found["answers"] = _answers(plan)
         found["agreement"] = agreement_table(plan)
         found["wordings"] = _wordings(plan)
-    if plan.current("statements"):
-        found["statements"] = plan.scan("statements").drop("model_text").with_columns(STATEMENT_ID)
     if plan.current("actors"):
         found["actors"] = plan.scan("actors")
-    if plan.current("scores"):
-        found["scores"] = plan.scan("scores").select("doc_id", "position", "claim", SCORE, "logit")
     if plan.current("claims"):
         claims = plan.scan("claims")
         found["claims"] = claims.drop("checks", "banded")
@@ -80,10 +84,10 @@ def tables(plan: Plan) -> dict[str, pl.LazyFrame]:
             .explode("checks")
             .unnest("checks")
         )
-        if plan.current("matches"):
-            found["matches"] = matches_table(plan.scan("matches"), claims, matched_types(plan))
-            if plan.wants("sentence_types"):
-                found["type_filters"] = type_filters(plan)
+        states = claims.select("claim", "state").collect()
+        add("matches", lambda v: _matches(v, states), "sentence_types", also=states.rows())
+        if plan.current("matches") and plan.wants("sentence_types"):
+            found["type_filters"] = type_filters(plan)
     if plan.current("series"):
         team = pl.col("coder").is_null()
         found["series"] = plan.scan("series").filter(team).drop("coder")
@@ -99,6 +103,41 @@ def tables(plan: Plan) -> dict[str, pl.LazyFrame]:
         found |= audit_results(plan)
     found |= classified_tables(plan) | quoting_tables(plan)
     return found
+
+
+def _rows(volume: Volume, reason: pl.Expr) -> pl.LazyFrame:
+    """Every row read. Those without a `reason` are the documents."""
+    done = volume.current("documents")
+    frames = [volume.scan("documents").with_columns(reason)] if done else []
+    if waiting := [month for month in volume.months if month not in done]:
+        unread = volume.plan.study.shards.scan("rows", waiting)
+        frames.append(unread.with_columns(pl.col("reason").fill_null(NOT_RUN)))
+    return pl.concat(frames, how="diagonal")
+
+
+def _documents(rows: pl.LazyFrame) -> pl.LazyFrame:
+    first = ("doc_id", "time", "author", "text")
+    return rows.filter(pl.col("reason").is_null()).select(*first, pl.exclude(*first, "reason"))
+
+
+def _exclusions(rows: pl.LazyFrame) -> pl.LazyFrame:
+    return rows.drop_nulls("reason").select("file", "row", "doc_id", "reason").sort("file", "row")
+
+
+def _passages(volume: Volume, reason: pl.Expr) -> pl.LazyFrame:
+    plan, passages = volume.plan, volume.scan("passages").drop("model_text")
+    if typed := plan.current("sentence_types"):  # then every part needs the columns, with or without types
+        types = plan.study.shards.scan("sentence_types", volume.current("sentence_types") or typed[:1])
+        passages = passages.join(types, on=["doc_id", "position"], how="left", maintain_order="left")
+    if plan.is_whole:
+        return passages
+    counted = volume.scan("documents").filter(reason.is_null())
+    return passages.join(counted, on="doc_id", how="semi", maintain_order="left")
+
+
+def _matches(volume: Volume, states: pl.DataFrame) -> pl.LazyFrame:
+    types = volume.scan("sentence_types") if volume.plan.wants("sentence_types") else None
+    return matches_table(volume.scan("matches"), states.lazy(), types)
 
 
 def _about(plan: Plan) -> pl.LazyFrame:
