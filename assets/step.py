@@ -1,8 +1,8 @@
 """What every asset shares: skip what is current, validate and write the rest, report to Dagster."""
 
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -10,14 +10,13 @@ import dagster as dg
 from claimloop.adapters.schemas import InvalidShard
 from claimloop.adapters.shards import WHOLE, Frames
 from claimloop.assets.partitions import MONTHS, register_months
+from claimloop.assets.shown import check_results, check_specs, month_metadata, schema_fault, table_metadata
 from claimloop.errors import ClaimloopError
 from claimloop.hashing import fingerprint
-from claimloop.resources.study import StudyResource
+from claimloop.resources.study import PLANNED_TAG, StudyResource
 from claimloop.state.gaps import Gaps
 from claimloop.state.plan import Plan
 from claimloop.state.steps import STEPS
-
-warnings.filterwarnings("ignore", ".*backfill_policy", dg.BetaWarning)
 
 
 @dataclass(frozen=True)
@@ -28,63 +27,98 @@ class Shard:
 
 
 Build = Callable[[Plan, list[str]], Iterator[Shard]]
+Shown = Callable[[Plan], dict[str, Any]]
 
 
-def step(
-    group: str, also_after: tuple[str, ...] = (), shown: Callable[[Plan], dict[str, Any]] | None = None
-) -> Callable[[Build], dg.AssetsDefinition]:
-    """Make an asset of a function that builds a step's stale parts. Its inputs are those in `STEPS`.
+@dataclass(frozen=True)
+class StepAsset:
+    """A step's asset, but for its place in the graph, which depends on the steps that a study uses."""
 
-    `shown` gives further metadata for Dagster's UI, which must hold no corpus text.
-    """
+    group: str
+    also_after: tuple[str, ...]
+    shown: Shown | None
+    build: Build
 
-    def decorate(build: Build) -> dg.AssetsDefinition:
-        name = build.__name__
-        monthly = STEPS[name].monthly
+    @property
+    def name(self) -> str:
+        return self.build.__name__
+
+    @property
+    def inputs(self) -> set[str]:
+        return {*STEPS[self.name].inputs, *self.also_after}
+
+    def after(self, deps: Iterable[str]) -> dg.AssetsDefinition:
+        name, monthly = self.name, STEPS[self.name].monthly
 
         @dg.asset(
             name=name,
-            description=build.__doc__,
-            group_name=group,
-            deps=[*STEPS[name].inputs, *also_after],
+            description=self.build.__doc__,
+            group_name=self.group,
+            deps=sorted(deps),
             op_tags={"dagster/priority": -list(STEPS).index(name)},  # the pilot first: coders wait for it
             partitions_def=MONTHS if monthly else None,
             backfill_policy=dg.BackfillPolicy.single_run() if monthly else None,
-            check_specs=[
-                dg.AssetCheckSpec("schema", asset=name, description="The shards fit their pandera schema.")
-            ],
+            check_specs=check_specs(name),
         )
         def asset(context: dg.AssetExecutionContext, study: StudyResource) -> Iterator[Any]:
             plan = study.plan()
             if not plan.wants(name):
-                yield _done({"rows": 0, "rebuilt": "nothing: the study does not use this step"})
-                return
+                raise ClaimloopError(f"The study no longer uses the step '{name}'. Reload the definitions.")
             STEPS[name].pin_models(plan.study)
-            parts = list(context.partition_keys) if monthly else [WHOLE]
+            picked = list(context.partition_keys) if monthly else [WHOLE]
+            parts = plan.parts(name) if PLANNED_TAG in context.run.tags else picked
             stale = sorted({*_buildable(plan, name, parts), *_under_an_older_rule(plan, name)})
-            gaps = Gaps(plan.study)
             try:
-                for shard in build(plan, stale) if stale else ():
-                    made_from = plan.fingerprint(name, shard.part) or ""
-                    shard.notes["made_with"] = _settings(plan, name, shard.part)
-                    plan.study.shards.write(name, shard.part, shard.frames, made_from, shard.notes)
-                    gaps.note(name, shard.part)
+                if stale:
+                    self._write(plan, stale)
+                    plan = study.plan()
             except InvalidShard as fault:
-                yield dg.AssetCheckResult(passed=False, description=str(fault))
+                yield schema_fault(fault)
                 raise
-            after = study.plan()
-            register_months(context.instance, list(after.months))
-            rows = sum(stamp.rows for part in parts if (stamp := after.stamp(name, part)))
-            more = shown(after) if shown else {}
-            yield _done({"rows": rows, "rebuilt": ", ".join(stale) or "nothing", **more})
+            if name == "sources":
+                register_months(context.instance, list(plan.months))
+            yield from self._report(context, plan, picked, stale)
 
         return asset
 
-    return decorate
+    def _write(self, plan: Plan, stale: list[str]) -> None:
+        gaps = Gaps(plan.study)
+        for shard in self.build(plan, stale):
+            made_from = plan.fingerprint(self.name, shard.part) or ""
+            shard.notes["made_with"] = _settings(plan, self.name, shard.part)
+            plan.study.shards.write(self.name, shard.part, shard.frames, made_from, shard.notes)
+            gaps.note(self.name, shard.part)
+
+    def _report(
+        self, context: dg.AssetExecutionContext, plan: Plan, picked: list[str], rebuilt: list[str]
+    ) -> Iterator[Any]:
+        """Dagster records the months that were picked by itself, and is told of the others."""
+        name, version = self.name, None
+        metadata = table_metadata(plan, name) | (self.shown(plan) if self.shown else {})
+        if STEPS[name].monthly:
+            for month in sorted({*picked, *rebuilt}):
+                own = month_metadata(plan, name, month) | {"rebuilt": month in rebuilt}
+                if month in picked:
+                    context.add_asset_metadata(own, partition_key=month)
+                else:
+                    yield dg.AssetMaterialization(name, partition=month, metadata=metadata | own)
+        else:
+            metadata["rebuilt"] = bool(rebuilt)
+            if stamp := plan.stamp(name, WHOLE):
+                version = dg.DataVersion(stamp.digest)
+        yield dg.MaterializeResult(
+            metadata=metadata, data_version=version, check_results=check_results(plan, name)
+        )
 
 
-def _done(metadata: dict[str, Any]) -> dg.MaterializeResult:
-    return dg.MaterializeResult(metadata=metadata, check_results=[dg.AssetCheckResult(passed=True)])
+def step(
+    group: str, also_after: tuple[str, ...] = (), shown: Shown | None = None
+) -> Callable[[Build], StepAsset]:
+    """Make an asset of a function that builds a step's stale parts. Its inputs are those in `STEPS`.
+
+    `shown` gives further metadata for Dagster's UI, which must hold no corpus text.
+    """
+    return partial(StepAsset, group, also_after, shown)
 
 
 def _settings(plan: Plan, name: str, part: str) -> str:

@@ -14,7 +14,6 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-import dagster as dg
 import duckdb
 import polars as pl
 import transformers
@@ -24,7 +23,7 @@ from claimloop.adapters.cache import Cache
 from claimloop.adapters.hub import ModelSource
 from claimloop.adapters.models import CachedScorer
 from claimloop.hashing import lottery
-from claimloop.pipelines.instance import dagster_home
+from claimloop.pipelines.storage import opened
 from claimloop.state.plan import Plan
 from claimloop.state.study import Study
 
@@ -94,7 +93,7 @@ def report_speed(plan: Plan, seconds: float) -> None:
     print(f"The paper's recipe: {papers:.2f} a second, so {rate / papers:.1f} times")
     print(f"The pipeline with this model at its best batch: {ours:.2f} a second, so {rate / ours:.1f} times")
     steps: Counter[str] = Counter()
-    with dg.DagsterInstance.from_config(str(dagster_home(study))) as instance:
+    with opened(study) as instance:
         for run in instance.get_runs():
             for step in instance.get_run_step_stats(run.run_id):
                 steps[step.step_key] += round((step.end_time or 0) - (step.start_time or 0))

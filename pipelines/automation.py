@@ -7,11 +7,12 @@ from claimloop.assets.partitions import register_months
 from claimloop.pipelines.jobs import ingest, planned_tags, update
 from claimloop.resources.study import PLANNED_TAG
 from claimloop.state.plan import Plan
+from claimloop.state.steps import steps_until
 from claimloop.state.study import Study
 
 _REVISION_TAG = "claimloop/answers"
 _MOST_ATTEMPTS = 3
-_UNFINISHED = [
+_UNSTARTED = [
     dg.DagsterRunStatus.QUEUED,
     dg.DagsterRunStatus.NOT_STARTED,
     dg.DagsterRunStatus.STARTING,
@@ -25,9 +26,11 @@ def refresh_schedule(study: Study) -> dg.ScheduleDefinition:
         execution_timezone=study.settings.study.timezone,
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
-    def corpus_refresh() -> dg.RunRequest | dg.SkipReason:
+    def corpus_refresh(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Polls the feeds, and takes in new and changed files and edits to study.toml."""
         poll(Study(study.root).feeds)
+        if context.instance.get_runs(dg.RunsFilter(job_name=ingest.name, statuses=_UNSTARTED), limit=1):
+            return dg.SkipReason("An earlier refresh is still waiting for its turn.")
         plan = Plan(Study(study.root))
         if plan.is_current("sources") and not plan.todo():
             return dg.SkipReason("The results are up to date.")
@@ -48,7 +51,7 @@ def ingest_sensor(study: Study) -> dg.SensorDefinition:
         """Brings the results up to date once the files are read."""
         if PLANNED_TAG in context.dagster_run.tags:
             return dg.SkipReason("The command that read the files does the rest itself.")
-        return _update(context.instance, Study(study.root), {})
+        return _update(context.instance, study, Study(study.root), {})
 
     return after_ingest
 
@@ -65,21 +68,24 @@ def threshold_sensor(study: Study) -> dg.SensorDefinition:
             runs = context.instance.get_runs(dg.RunsFilter(tags=tags))
             if not runs or len(runs) >= _MOST_ATTEMPTS or runs[0].status != dg.DagsterRunStatus.FAILURE:
                 return dg.SkipReason("Waiting for answers.")
-        if now.is_busy() or context.instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED), limit=1):
+        if now.is_busy() or context.instance.get_runs(dg.RunsFilter(statuses=_UNSTARTED), limit=1):
             return dg.SkipReason("Waiting for the run in progress.")
         context.update_cursor(revision)
-        return _update(context.instance, now, tags)
+        return _update(context.instance, study, now, tags)
 
     return thresholds
 
 
 def _update(
-    instance: dg.DagsterInstance, study: Study, tags: dict[str, str]
+    instance: dg.DagsterInstance, loaded: Study, study: Study, tags: dict[str, str]
 ) -> dg.RunRequest | dg.SkipReason:
     plan = Plan(study)
     if not plan.months:
         return dg.SkipReason("No files have been read yet.")
     if not (todo := plan.todo()):
         return dg.SkipReason("The results are up to date.")
+    if not set(todo) <= steps_until(None, loaded):
+        return dg.SkipReason("study.toml asks for new steps. They run once the definitions are reloaded.")
     register_months(instance, list(plan.months))
-    return dg.RunRequest(asset_selection=[dg.AssetKey(name) for name in todo], tags=planned_tags(plan) | tags)
+    selection = [dg.AssetKey(name) for name in todo]
+    return dg.RunRequest(asset_selection=selection, tags=planned_tags(plan, todo) | tags)

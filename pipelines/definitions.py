@@ -1,6 +1,8 @@
 """A study's Dagster definitions."""
 
 import os
+import warnings
+from functools import cache
 
 import dagster as dg
 
@@ -20,36 +22,39 @@ from claimloop.assets import (
     sources,
     statements,
 )
+from claimloop.assets.step import StepAsset
 from claimloop.pipelines.automation import ingest_sensor, refresh_schedule, threshold_sensor
+from claimloop.pipelines.housekeeping import housekeeping_sensor
 from claimloop.pipelines.jobs import ingest, update
+from claimloop.pipelines.storage import STUDY_VARIABLE
 from claimloop.resources.study import StudyResource
+from claimloop.state.steps import steps_until
 from claimloop.state.study import Study
 
-STUDY_VARIABLE = "CLAIMLOOP_STUDY"
+_MODULES = [
+    sources,
+    corpus,
+    sentence_types,
+    statements,
+    actors,
+    scoring,
+    calibration,
+    classification,
+    counting,
+    series,
+    auditing,
+    balance,
+    normalization,
+    results,
+]
 
 
 def build(study: Study) -> dg.Definitions:
-    modules = [
-        sources,
-        corpus,
-        sentence_types,
-        statements,
-        actors,
-        scoring,
-        calibration,
-        classification,
-        counting,
-        series,
-        auditing,
-        balance,
-        normalization,
-        results,
-    ]
     return dg.Definitions(
-        assets=dg.load_assets_from_modules(modules, include_specs=True),
+        assets=_assets(study),
         jobs=[ingest, update],
         schedules=[refresh_schedule(study)],
-        sensors=[ingest_sensor(study), threshold_sensor(study)],
+        sensors=[ingest_sensor(study), threshold_sensor(study), housekeeping_sensor(study)],
         resources={"study": StudyResource(path=str(study.root))},
         executor=dg.in_process_executor,  # so that a backfill loads the model once
     )
@@ -57,3 +62,19 @@ def build(study: Study) -> dg.Definitions:
 
 def from_environment() -> dg.Definitions:
     return build(Study(os.environ[STUDY_VARIABLE]))
+
+
+def _assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    """The steps that the study uses. An edge that a longer path implies is left out."""
+    used = steps_until(None, study)
+    found = (value for module in _MODULES for value in vars(module).values())
+    steps = {step.name: step for step in found if isinstance(step, StepAsset) and step.name in used}
+    inputs = {name: step.inputs & {*steps, "answers"} for name, step in steps.items()}
+
+    @cache
+    def above(name: str) -> set[str]:
+        return {other for source in inputs.get(name, ()) for other in (source, *above(source))}
+
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # of `backfill_policy`
+        assets = [steps[name].after(own.difference(*map(above, own))) for name, own in inputs.items()]
+    return [*assets, *([calibration.answers] if "answers" in above("results") else [])]

@@ -12,6 +12,7 @@ from claimloop.adapters import feeds
 from claimloop.adapters.feeds import Feed, poll
 from claimloop.errors import ClaimloopError
 from claimloop.pipelines.automation import refresh_schedule
+from claimloop.pipelines.storage import opened
 from claimloop.state.study import Study
 
 MODIFIED = "Thu, 01 Oct 2020 14:03:00 GMT"
@@ -65,10 +66,12 @@ def test_the_schedule_polls_and_what_it_fetched_outlives_the_feed_and_the_cache(
     server.replies = [rss(1, 2)]
     claimloop.run(study)
     schedule = refresh_schedule(Study(study))
-    assert isinstance(schedule(), dg.SkipReason)
+    with opened(Study(study)) as instance:
+        context = dg.build_schedule_context(instance_ref=instance.get_ref())
+    assert isinstance(schedule(context), dg.SkipReason)
     assert server.requests[-1]["If-Modified-Since"] == MODIFIED
     server.replies = [rss(2, 3)]
-    assert isinstance(schedule(), dg.RunRequest)
+    assert isinstance(schedule(context), dg.RunRequest)
     shutil.rmtree(study / ".claimloop")
     server.replies = [410]
     status = claimloop.run(study)

@@ -13,6 +13,7 @@ WITHHELD = {
     "corpus": "files feeds columns file_names sheet",
     "language_model": "endpoint key_variable",
     "cluster": "scheduler",
+    "dagster": "postgres",
     "actors": "endpoint",
 }
 PRIVATE = r"""
@@ -20,6 +21,7 @@ corpus = {files = "/adaq/*", feeds = "https://adaq.example", sheet = "adaq.csv",
 authors = {file = "adaq.csv", key = "author"}
 totals = {file = "adaq.csv", per = "day"}
 cluster = {scheduler = "adaq.example:8786"}
+dagster = {postgres = "postgresql://adaq@adaq.example/adaq"}
 scoring = {model = "/adaq/scorer", embedding = "~/adaq/embedder"}
 language_model = {model = 'C:\adaq\chat.gguf', endpoint = "https://adaq.example", key_variable = "ADAQ"}
 sentence_types = {model = "../adaq/types"}

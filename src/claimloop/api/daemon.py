@@ -1,31 +1,78 @@
 """Dagster's UI and daemon for a study."""
 
+import json
 import os
 import subprocess
 import sys
-from signal import SIGINT, SIGTERM, signal
+from contextlib import suppress
+from signal import SIGTERM, default_int_handler, signal
 from threading import current_thread, main_thread
+from typing import Any
 
+from claimloop.adapters.files import write_text
 from claimloop.api.ports import check_free
+from claimloop.errors import ClaimloopError
+from claimloop.state.steps import steps_until
 from claimloop.state.study import Study, StudyPath
+
+_HOST = "127.0.0.1"
+_POLL_SECONDS = 2
 
 
 def dagster(study: StudyPath, port: int = 3000) -> int:
-    """Serve the UI on this machine only, with the schedule and sensors running, until interrupted."""
-    from claimloop.pipelines.definitions import STUDY_VARIABLE
-    from claimloop.pipelines.instance import dagster_home
+    """Serve the UI on this machine only, with the schedule and sensors running, until interrupted.
 
-    opened = Study(study)
-    check_free("127.0.0.1", port)
-    home = dagster_home(opened)
-    command = [sys.executable, "-m", "dagster", "dev", "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--module-name", "claimloop.pipelines.definitions", "--attribute", "from_environment"]
-    environment = os.environ | {"DAGSTER_HOME": str(home), STUDY_VARIABLE: str(opened.root)}
-    with subprocess.Popen(command, env=environment, cwd=home) as process:
-        if current_thread() is main_thread():
-            signal(SIGTERM, lambda *_: process.terminate())
+    Returns 0 if it was interrupted, and 1 if Dagster ended by itself.
+    """
+    before = signal(SIGTERM, default_int_handler) if current_thread() is main_thread() else None
+    try:
+        while _serve(Study(study), port):
+            print("The study's set-up has changed. Starting Dagster again.", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 0
+    finally:
+        if before is not None:
+            signal(SIGTERM, before)
+    return 1  # `dagster dev` itself gives 0 even when its daemon has crashed
+
+
+def _serve(study: Study, port: int) -> bool:
+    """True if Dagster was stopped because it needs a new start."""
+    from claimloop.pipelines.storage import STUDY_VARIABLE, home, opened, short_name
+
+    check_free(_HOST, port)
+    with opened(study):  # makes the tables before several processes try to, or says why it cannot
+        workspace = home(study) / "workspace.yaml"
+    location = {
+        "module_name": "claimloop.pipelines.definitions",
+        "attribute": "from_environment",
+        "location_name": short_name(study),
+    }
+    write_text(workspace, json.dumps({"load_from": [{"python_module": location}]}))
+    command = [sys.executable, "-m", "dagster", "dev", "--host", _HOST, "--port", str(port)]
+    command += ["--log-level", "warning"]  # or each sensor writes lines every five seconds
+    environment = os.environ | {"DAGSTER_HOME": str(home(study)), STUDY_VARIABLE: str(study.root)}
+    print(f"Starting Dagster on http://{_HOST}:{port}. Ctrl-C stops it.", file=sys.stderr)
+    with subprocess.Popen(command, env=environment, cwd=home(study)) as process:
         try:
-            return process.wait()
-        except KeyboardInterrupt:
-            process.send_signal(SIGINT)
-            return process.wait()
+            while (workspace.exists() and not _has_changed(study)) or study.is_busy():
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_POLL_SECONDS)
+                    return False
+            return True
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def _has_changed(study: Study) -> bool:
+    try:
+        return _set_up(Study(study.root)) != _set_up(study)
+    except ClaimloopError:  # study.toml is half edited, which the schedule and the sensors report
+        return False
+
+
+def _set_up(study: Study) -> Any:
+    """All that Dagster reads only at its start."""
+    settings = study.settings
+    return steps_until(None, study), settings.study.refresh, settings.study.timezone, settings.dagster

@@ -172,6 +172,20 @@ class ClusterSettings(Section):
         return address
 
 
+class DagsterSettings(Section):
+    postgres: Text | None = None
+
+    @field_validator("postgres")
+    @classmethod
+    def _without_a_password(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"postgres(ql)?://([\w.-]+@)?([\w.-]+(:\d{1,5})?)?/[\w.-]+", url):
+            raise ValueError(
+                "write the address like 'postgresql://USER@HOST:5432/DATABASE', without a password or a "
+                "query. The password belongs in ~/.pgpass or in the variable PGPASSWORD."
+            )
+        return url
+
+
 class StatementSettings(Section):
     topic: Text | None = None
     similarity: Annotated[float, Field(ge=-1, le=1)] = 0.175  # the least, to the topic

@@ -22,6 +22,7 @@ from claimloop.settings.sections import (
     ClassificationSettings,
     ClusterSettings,
     CorpusSettings,
+    DagsterSettings,
     FigureSettings,
     LanguageModelSettings,
     Measure,
@@ -54,6 +55,7 @@ class Settings(Section):
     language_model: LanguageModelSettings | None = None
     sentence_types: SentenceTypeSettings | None = None
     cluster: ClusterSettings | None = None
+    dagster: DagsterSettings = DagsterSettings()
     statements: StatementSettings | None = None
     actors: ActorSettings = ActorSettings()
     calibration: CalibrationSettings = CalibrationSettings()
