@@ -14,6 +14,7 @@ from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from claimloop.report.results import NOT_FINDINGS
 
@@ -26,7 +27,11 @@ _OTHER_SCRIPTS = [
     "Microsoft YaHei",
     "Malgun Gothic",
 ]
-_UNDATED: dict[str, dict[str, Any]] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_FORMATS: dict[str, dict[str, Any]] = {
+    "png": {"pil_kwargs": {"compress_level": 3}},
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+}
 _SETTINGS: dict[Any, Any] = {
     "font.size": 8,
     "text.parse_math": False,
@@ -51,9 +56,11 @@ def pictures(make: Callable[[], Figure]) -> dict[str, bytes]:
     fonts = ["sans-serif", *(name for name in _OTHER_SCRIPTS if name in installed)]
     with mpl.rc_context(_SETTINGS | {"font.family": fonts}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure, files = make(), {kind: BytesIO() for kind in _UNDATED}
+        figure, files = make(), {kind: BytesIO() for kind in _FORMATS}
+        for text in figure.findobj(Text):
+            text.set_fontfeatures(["-liga"])  # for one "fi", a PDF would embed the font a second time
         for kind, file in files.items():
-            figure.savefig(file, format=kind, dpi=300, metadata=_UNDATED[kind])
+            figure.savefig(file, format=kind, dpi=300, **_FORMATS[kind])
     return {kind: file.getvalue() for kind, file in files.items()}
 
 

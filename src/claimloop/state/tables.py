@@ -12,9 +12,9 @@ from claimloop.estimation.matching import SCORE, matches_table
 from claimloop.state.audits import audit_answers, audit_results
 from claimloop.state.counts import period_in_use
 from claimloop.state.materials import STATEMENT_ID
+from claimloop.state.notices import scope_in_words
 from claimloop.state.plan import Plan
 from claimloop.state.quoting import quoting_tables
-from claimloop.state.scope import UNDATED
 from claimloop.state.selection import NOT_RUN, scope_reason
 from claimloop.state.sentence_types import type_filters
 from claimloop.state.statement_grades import classified_tables
@@ -28,22 +28,6 @@ _ANSWERS = pl.Schema(
     | dict.fromkeys(["coder", "purpose", "answer", "origin", "codebook"], pl.String())
 )
 _WORDINGS = pl.Schema(dict.fromkeys(["claim", "wording", "coder", "recorded_at"], pl.String()))
-
-
-def scope_in_words(plan: Plan) -> str:
-    """What the results leave out; empty when nothing."""
-    notes = []
-    if plan.scope.sample:
-        notes.append(f"A sample of {plan.scope.sample:,} documents.")
-    dated = [day for day in plan.days if day != UNDATED]
-    if UNDATED in plan.days and not plan.scope.within([UNDATED]):
-        notes.append("Rows without a time are left out.")
-    if len(days := plan.scope.within(dated)) < len(dated):
-        span = f" ({days[0]} to {days[-1]})" if days else ""
-        notes.append(f"Only {len(days):,} of the corpus's {len(dated):,} days{span}.")
-    if plan.current("matches") and (waiting := plan.stale("matches")):
-        notes.append(f"{len(waiting)} of {len(plan.months)} months are not run yet.")
-    return " ".join(notes)
 
 
 def tables(plan: Plan) -> dict[str, pl.LazyFrame]:
