@@ -130,10 +130,11 @@ def test_a_fault_costs_only_time(path, monkeypatch, fault):
     assert not list(path.parent.glob("*edited*"))
 
 
-def test_a_file_that_has_doubled_is_written_anew(path):
+def test_a_file_that_is_half_empty_is_written_anew(path):
     publish(path, study([range(9)]))
     size = path.stat().st_size
-    publish(path, study([range(9)], scores=pl.LazyFrame({"n": range(size // 4)}), z=posts([1])))
+    publish(path, study([range(9)], scores=pl.LazyFrame({"n": range(size // 4)})))
+    publish(path, study([range(9)], late=posts([1])))
     assert path.stat().st_size > 2 * size
-    publish(path, study([range(9)], z=posts([1])))
+    publish(path, study([range(9)], late=posts([1])))
     assert path.stat().st_size < 1.5 * size

@@ -48,7 +48,7 @@ _Held = list[tuple[str, int]]  # each part's key and number of rows
 class _Note:
     tables: dict[str, _Held]
     modified: int
-    first_size: int  # when the file was last written from nothing
+    row_size: float  # in bytes, when the file was last written from nothing
 
 
 def whole(table: Table) -> pl.LazyFrame:
@@ -96,19 +96,20 @@ def _unchanged(held: _Held, parts: list[Part]) -> _Held:
     return [old for old, _ in takewhile(lambda pair: pair[1].key and pair[0][0] == pair[1].key, pairs)]
 
 
-def _rows(held: _Held) -> int:
-    return sum(rows for _, rows in held)
+def _rows(*tables: _Held) -> int:
+    return sum(rows for held in tables for _, rows in held)
 
 
 def _copy_if_useful(
     path: Path, draft: Path, notes: Mapping[str, _Note | None], parts: Mapping[str, list[Part]]
 ) -> _Note | None:
-    """The last file must be untouched, keep half of its documents, and not have doubled in size."""
+    """The last file must be untouched, keep half of its documents, and be at most twice its due size."""
     if not (seal := _seal(path)) or not (note := notes.get(seal)):
         return None
     held, stat = note.tables.get(_DOCUMENTS, []), path.stat()
     kept = _rows(_unchanged(held, parts[_DOCUMENTS]))
-    if stat.st_mtime_ns != note.modified or stat.st_size > 2 * note.first_size or 2 * kept <= _rows(held):
+    due = note.row_size * _rows(*note.tables.values())
+    if stat.st_mtime_ns != note.modified or stat.st_size > 2 * due or 2 * kept <= _rows(held):
         return None
     shutil.copyfile(path, draft)
     if _seal(draft) == seal:  # a notebook may have written meanwhile
@@ -136,7 +137,8 @@ def _write(draft: Path, parts: Mapping[str, list[Part]], last: _Note | None) -> 
                     return None
         connection.execute("CHECKPOINT")  # closing would do it too, but keeps a failure to itself
     stat = draft.stat()
-    return _Note(tables, stat.st_mtime_ns, last.first_size if last else stat.st_size)
+    row_size = last.row_size if last else stat.st_size / max(_rows(*tables.values()), 1)
+    return _Note(tables, stat.st_mtime_ns, row_size)
 
 
 def _write_table(

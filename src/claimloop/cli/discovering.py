@@ -8,7 +8,8 @@ import typer
 
 import claimloop
 from claimloop.cli.display import say
-from claimloop.report.numbers import counted, roughly
+from claimloop.plurals import counted
+from claimloop.report.numbers import roughly
 
 if TYPE_CHECKING:
     from claimloop.state.candidates import Candidate, Discovery

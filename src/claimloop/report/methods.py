@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from claimloop.report.numbers import counted, decimal, listed, percent
+from claimloop.plurals import counted
+from claimloop.report.numbers import decimal, listed, percent
 from claimloop.report.results import NOT_FINDINGS, Results, Row
 
 _REFERENCES = {

@@ -8,6 +8,7 @@ from importlib.resources import files
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from claimloop.plurals import counted
 from claimloop.report import numbers
 from claimloop.report.charts import Chart
 from claimloop.report.methods import methods
@@ -87,7 +88,7 @@ def _template() -> Template:
     )
     environment.filters |= {
         f.__name__.strip("_"): f
-        for f in (numbers.number, numbers.decimal, numbers.percent, numbers.points, numbers.counted, _runs)
+        for f in (numbers.number, numbers.decimal, numbers.percent, numbers.points, counted, _runs)
     }
     environment.globals |= {
         "CAUTIONS": CAUTIONS,

@@ -10,8 +10,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from claimloop.plurals import counted
 from claimloop.report.figures import coverage_key, over_time
-from claimloop.report.numbers import counted
 from claimloop.report.panels import Panels
 from claimloop.report.sheets import GREY, WARNING, WIDTH, Sheet, in_percent, numbers, printable, watermark
 from claimloop.report.styles import FILLS, STYLES

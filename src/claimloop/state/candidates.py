@@ -11,7 +11,7 @@ from claimloop.discovery.clustering import MIN_VOICES
 from claimloop.discovery.fact_checks import Relation
 from claimloop.errors import ClaimloopError
 from claimloop.hashing import fingerprint
-from claimloop.report.numbers import counted
+from claimloop.plurals import counted
 from claimloop.report.spreadsheets import write_csv
 from claimloop.state.plan import Plan
 from claimloop.state.study import Study

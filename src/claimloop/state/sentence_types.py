@@ -7,7 +7,7 @@ import polars as pl
 from claimloop.corpus.languages import UNDETERMINED
 from claimloop.errors import ClaimloopError
 from claimloop.estimation.type_filter import REMOVED, TYPE_SPLIT, has_any, of_wanted_types
-from claimloop.report.numbers import counted
+from claimloop.plurals import counted
 from claimloop.sentence_types.texts import judge_texts
 from claimloop.state.groups import groups
 from claimloop.state.plan import Plan

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from claimloop.report.numbers import counted
+from claimloop.plurals import counted
 from claimloop.state.plan import Plan
 
 # What is counted of whole texts. The other counts are of statements.
