@@ -12,9 +12,13 @@ from claimloop.state.coding import Question
 from claimloop.state.groups import groups
 from claimloop.state.pilots import candidates, embedded
 from claimloop.state.plan import Plan
+from claimloop.state.stretches import stretches
 from claimloop.state.texts import Texts
 
 _SPANS_OF_TIME = 6
+_AT_A_GLANCE = 480_000  # passages that a search reads, unless it is asked for all
+_FOR_A_WORDING = 1_500_000
+_MOST_HITS = 20_000  # to draw the sample from
 _NEAREST = 32
 _BY_WORDS = 60
 _STEM_CHARS = 5
@@ -31,8 +35,9 @@ class Found:
 
 @dataclass(frozen=True)
 class Reading:
-    total: int  # passages that the sample was drawn from
+    total: int  # passages found in what was searched
     passages: list[Found]
+    searched: float  # as a share of the corpus's passages
 
 
 def sources(plan: Plan) -> list[str]:
@@ -46,25 +51,31 @@ def search_terms(query: str) -> list[str]:
     return [term for phrase, word in parts if (term := " ".join((phrase or word).split()))]
 
 
-def read(plan: Plan, source: str, query: str = "", seed: int = 0, size: int = 24) -> Reading:
-    """Passages that hold every search term, drawn in turn from each span of time and value of `source`."""
+def read(
+    plan: Plan, source: str, query: str = "", seed: int = 0, size: int = 24, *, whole: bool = False
+) -> Reading:
+    """Passages that hold every search term, drawn in turn from each span of time and value of `source`.
+
+    Of a large corpus only some stretches are read, unless `whole`.
+    """
     if source not in (columns := sources(plan)):
         raise ClaimloopError(f"The documents have no column '{source}'. {suggest(source, columns)}")
     holds = [_holds("text", term) for term in search_terms(query)]
-    documents = plan.scan("documents").filter(pl.col("reason").is_null())
-    hits = (
-        plan.scan("passages")
-        .filter(True, *holds)
-        .select(_SPAN)
-        .join(documents.select("doc_id", "time", source=pl.col(source).cast(pl.String)), on="doc_id")
-        .collect()
+    searched = stretches(plan, "passages", None if whole else _AT_A_GLANCE, seed)
+    found = searched.rows.filter(True, *holds).select(*_SPAN, luck=pl.struct(_SPAN).hash(seed))
+    count, hits = pl.collect_all([found.select(pl.len()), found.bottom_k(_MOST_HITS, by="luck")])
+    documents = (
+        plan.study.shards.scan("documents", searched.months)
+        .filter(pl.col("doc_id").is_in(hits["doc_id"].implode()), pl.col("reason").is_null())
+        .select("doc_id", "time", source=pl.col(source).cast(pl.String))
     )
+    hits = hits.join(documents.collect(), on="doc_id")
     # One row dated 1970 must not squeeze all the others into a single span.
     time = pl.col("time").dt.epoch("s")
     first, last = time.quantile(0.01), time.quantile(0.99)
     span = ((time - first) * _SPANS_OF_TIME // (last - first + 1)).clip(0, _SPANS_OF_TIME - 1)
     drawn = (
-        hits.with_columns(span=span, luck=pl.struct(_SPAN).hash(seed))
+        hits.with_columns(span=span)
         .sort("luck")
         .with_columns(
             turn=pl.int_range(pl.len()).over("span", "source"), order=pl.struct("span", "source").hash(seed)
@@ -72,7 +83,7 @@ def read(plan: Plan, source: str, query: str = "", seed: int = 0, size: int = 24
         .bottom_k(size, by=["turn", "order"])
         .sort("time", "luck", nulls_last=True)
     )
-    return Reading(hits.height, _found(plan, drawn.select(*_SPAN, "source")))
+    return Reading(count.item(), _found(plan, drawn.select(*_SPAN, "source")), searched.share)
 
 
 class Trials:
@@ -108,8 +119,8 @@ class Trials:
         ]
         shared = pl.sum_horizontal(0, *(found * weight for found, weight in zip(holds, rarity, strict=True)))
         best = (
-            self.plan.scan("units")
-            .with_columns(shared=shared)
+            stretches(self.plan, "units", _FOR_A_WORDING)
+            .rows.with_columns(shared=shared)
             .filter(pl.col("shared") > 0)
             .top_k(20 * _BY_WORDS, by=["shared", "lottery"])
             .sort("shared", "lottery", descending=True)

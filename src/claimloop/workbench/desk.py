@@ -15,7 +15,7 @@ from claimloop.state.auditing import Auditing
 from claimloop.state.coding import Coding, Question
 from claimloop.state.materials import Key
 from claimloop.state.plan import Plan
-from claimloop.state.reading import Found, Trials
+from claimloop.state.reading import Found, Reading, Trials, read
 from claimloop.state.rounds import Turn
 from claimloop.state.study import Study, StudyPath
 from claimloop.workbench.job import Job
@@ -124,6 +124,11 @@ class Desk:
         with self._asking:
             if self._on_screen.get(seat) == key:
                 del self._on_screen[seat]
+
+    def search(self, plan: Plan, source: str, query: str, seed: int) -> Reading:
+        find = partial(read, plan, source, query, seed, whole=True)
+        key = "search", source, query, seed
+        return self.tasks.result(key, self._version(plan.study), find, "Reading the whole corpus")
 
     def prepare_trials(self) -> None:
         self.tasks.begin("trials", self._version(self.study()), self._new_trials)

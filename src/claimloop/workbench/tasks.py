@@ -6,7 +6,7 @@ from threading import Lock, Thread
 from typing import Any, TypeVar
 
 Made = TypeVar("Made")
-PATIENCE = 1.0
+PATIENCE = 0.7
 
 
 class Waiting(Exception):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Form, Query, Request, Response
 
 from claimloop.errors import ClaimloopError
 from claimloop.settings import MAX_CLAIM_CHARS, name_for
@@ -19,20 +19,22 @@ Field = Annotated[str, Form()]
 def sample(
     request: Request,
     desk: TheDesk,
+    afterwards: BackgroundTasks,
     q: Annotated[str, Query(max_length=300)] = "",
     by: str = "",
     seed: Annotated[int, Query(ge=0, lt=2**32)] = 0,
     claim: str = "",
+    whole: bool = False,
 ) -> Response:
     plan = desk.plan()
-    desk.prepare_trials()
+    afterwards.add_task(desk.prepare_trials)
     if claim in plan.study.settings.viewpoints:  # every page's link for rewording leads here
         return go("viewpoints", "edit", saved=claim)
     columns = sources(plan)
     by = by or columns[0]
-    reading = read(plan, by, q, seed)
+    reading = desk.search(plan, by, q, seed) if whole else read(plan, by, q, seed)
     values = {"reading": reading, "query": q, "terms": search_terms(q), "by": by, "seed": seed}
-    return page(request, "read", **values, columns=columns, **_draft(plan.study, claim))
+    return page(request, "read", **values, whole=whole, columns=columns, **_draft(plan.study, claim))
 
 
 @router.post("/read/wording")
