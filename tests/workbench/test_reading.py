@@ -10,9 +10,10 @@ import town
 from visitor import POSTS, Visitor, logged
 
 import claimloop
-from claimloop.state import pilots
+from claimloop.state import pilots, reading
 from claimloop.state.plan import Plan
 from claimloop.state.reading import Trials, read
+from claimloop.state.stretches import stretches
 from claimloop.state.study import Study
 from claimloop.state.wordings import save_claim
 
@@ -37,6 +38,26 @@ def test_search_finds_every_passage_with_all_the_words(ada):
     )
     assert "<mark>the valley</mark>" in page.html
     assert "No passage holds" in ada.get("/read?q=(.*[").words
+
+
+def test_a_large_corpus_is_searched_in_part_and_says_so(ada, monkeypatch):
+    monkeypatch.setattr(reading, "_AT_A_GLANCE", 36)
+    buses = {doc_id for doc_id, post in POSTS.items() if "bus" in post["text"].lower()}
+    part = ada.get("/read?q=bus")
+    assert set(ids(part)) < buses and "whole=1" in part.html
+    assert f"Only 20.0% of the corpus was searched, and {len(ids(part))} passage" in part.words
+    assert f"{len(buses)} passages" in ada.get("/read?q=bus&whole=1").words
+    assert "No passage holds" not in ada.get("/read?q=zebra").words
+
+
+@pytest.mark.parametrize("most", [12, 50, 179, 180])
+def test_stretches_are_distinct_rows_of_the_stated_share_from_the_stated_months(ready, most):
+    plan = Plan(Study(ready))
+    for seed in range(3):
+        part = stretches(plan, "passages", most, seed)
+        found = part.rows.collect()["doc_id"]
+        assert most - 12 < found.n_unique() == len(found) == round(180 * part.share) <= most
+        assert set(found) <= set(plan.study.shards.scan("passages", part.months).collect()["doc_id"])
 
 
 def test_a_wording_is_tried_recorded_saved_and_published(ada, ready):

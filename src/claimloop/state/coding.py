@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import product
 from threading import Lock
 from typing import Any
 
@@ -16,6 +17,7 @@ from claimloop.calibration.fitting import Calibration, fit
 from claimloop.errors import ClaimloopError
 from claimloop.hashing import lottery, text_hash
 from claimloop.state.items import item_ids
+from claimloop.state.kept import kept
 from claimloop.state.materials import PASSAGES, Key, Material
 from claimloop.state.pilots import keys_of, pilot_of, worth_saving
 from claimloop.state.plan import Plan
@@ -172,12 +174,18 @@ class Coding:
 def _best_scored(plan: Plan, claim: str) -> list[Key]:
     """A rare claim's matches may be few in the pilot, so the highest scores can be asked about too."""
     material = plan.study.material(claim)
-    if not plan.current(material.scores):
+    if not (months := plan.current(material.scores)):
         return []
-    scores = plan.scan(material.scores).filter(pl.col("claim") == claim)
-    best = scores.top_k(_BEST_SCORED, by=["logit", "doc_id", "position"])
-    spans = plan.scan(material.units).join(best, on=["doc_id", "position"], how="semi")
-    return spans.select("doc_id", "start_char", "end_char").collect().rows()
+
+    def find() -> list[Key]:
+        scores = plan.scan(material.scores).filter(claim=claim)
+        best = scores.top_k(_BEST_SCORED, by=["logit", "doc_id", "position"]).collect()
+        units = plan.scan(material.units).filter(pl.col("doc_id").is_in(best["doc_id"].implode()))
+        spans = units.join(best.lazy(), on=["doc_id", "position"], how="semi")
+        return spans.select("doc_id", "start_char", "end_char").collect().rows()
+
+    shards = product([material.scores, material.units], months)
+    return list(map(tuple, kept(plan, f"best-{claim}", shards, find, claim)))
 
 
 def _in_scope(plan: Plan, material: Material, items: Collection[str]) -> list[Key]:

@@ -65,7 +65,10 @@ class Plan:
         if stamp is None or stamp.fingerprint != self.fingerprint(step, part):
             return False
         if step == "sources":
-            return all(self.stamp("rows", month) for month in self.months)
+            return all(
+                (rows := self.stamp("rows", month)) and rows.digest == own["digest"]
+                for month, own in self.months.items()
+            )
         return all((self.study.root / path).exists() for path in stamp.notes.get("files", ()))
 
     def current(self, step: str) -> list[str]:

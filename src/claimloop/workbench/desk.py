@@ -1,7 +1,7 @@
 """What an open workbench keeps in memory. All of it can be made again from the study's folder."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -80,6 +80,13 @@ class Desk:
             self.tasks.forget(("coding", claim))
             return kept()
         return coding
+
+    def prepare_codings(self) -> None:
+        """Ahead of the first visit, one claim at a time, and only if their pilots are scored already."""
+        with suppress(ClaimloopError, OSError, Waiting):  # the page that needs the claim will say so
+            if (plan := Plan(self.study())).is_current("pilot"):
+                for claim in plan.study.settings.subjects:
+                    self.coding(claim, wait=True)
 
     @contextmanager
     def auditing(self, name: str, *, wait: bool = False) -> Iterator[Auditing]:
