@@ -84,8 +84,10 @@ class Desk:
     def prepare_codings(self) -> None:
         """Ahead of the first visit, one claim at a time, and only if their pilots are scored already."""
         with suppress(ClaimloopError, OSError, Waiting):  # the page that needs the claim will say so
-            if (plan := Plan(self.study())).is_current("pilot"):
-                for claim in plan.study.settings.subjects:
+            plan = Plan(self.study())
+            claims = plan.study.settings.subjects
+            if plan.is_current("pilot") and not plan.stale(plan.study.units_step(claims)):
+                for claim in claims:
                     self.coding(claim, wait=True)
 
     @contextmanager
