@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from claimloop.corpus.merging import merge, prepare
+from claimloop.corpus.identity import Repeats
+from claimloop.corpus.merging import find_copies, groupable, prepare, with_copies
 from claimloop.corpus.reading import no_rows
 from claimloop.errors import ClaimloopError
 from claimloop.settings import CorpusSettings
@@ -19,11 +20,11 @@ START = datetime(2020, 10, 1, tzinfo=UTC)
 def merged(*rows, batch=3, **corpus):
     corpus = CorpusSettings(files=["a"], **corpus)
     usual = {"row": 1, "file": "a", "retweet": False, "own_id": False}
-    frame = prepare(pl.DataFrame([usual | row for row in rows], schema=no_rows(corpus).schema))
-    batches = merge(
-        lambda columns: frame.select(columns or frame.columns).iter_slices(batch), len(rows), corpus
-    )
-    return pl.concat(batches)
+    read = pl.DataFrame([usual | row for row in rows], schema=no_rows(corpus).schema)
+    frame = pl.concat(prepare(read[start : start + batch], start) for start in range(0, len(rows), batch))
+    frame = Repeats(frame.lazy()).mark(frame)
+    in_order = groupable(frame, corpus).sort("time", nulls_last=True, maintain_order=True)
+    return with_copies(frame, find_copies(in_order.lazy(), 0, None), corpus)
 
 
 def prose(seed, length=200):

@@ -10,8 +10,8 @@ import pytest
 import claimloop
 from claimloop.adapters import arrivals
 from claimloop.adapters.shards import Digest, Shards
-from claimloop.assets import sources
 from claimloop.errors import ClaimloopError
+from claimloop.state import parsing
 
 NAMES = {"files": ["*.csv"], "id": "id", "time": "time"}
 HEADER = "id,time,text\n"
@@ -70,13 +70,13 @@ def test_a_growing_file_keeps_its_earlier_rows_until_it_is_complete(save, config
 
 
 def test_a_file_that_changes_while_it_is_read_is_not_taken(save, configure, monkeypatch):
-    path, read_files = save("a.csv", HEADER, "1,2020-10-01,Ha"), sources.read_files
+    path, read_files = save("a.csv", HEADER, "1,2020-10-01,Ha"), parsing.read_files
 
     def read_then_grow(*arguments):
         yield from read_files(*arguments)
         path.write_text(f"{HEADER}1,2020-10-01,Half no more\n")
 
-    monkeypatch.setattr(sources, "read_files", read_then_grow)
+    monkeypatch.setattr(parsing, "read_files", read_then_grow)
     with pytest.raises(ClaimloopError, match=r"a\.csv is still being written"):
         run(configure(**NAMES))
 

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+from claimloop.corpus.careful_languages import CarefulDetector, profiles
 from claimloop.corpus.filters import filter_rows
-from claimloop.corpus.languages import detect_languages
+from claimloop.corpus.languages import check_languages, detect_languages
 from claimloop.corpus.passages import split_documents
 from claimloop.corpus.quick_languages import QuickClassifier
 from claimloop.corpus.sentences import MAX_SENTENCE_CHARS
@@ -66,6 +67,13 @@ def test_short_loud_or_letterless_english_is_not_foreign():
     assert reasons(*texts) == [None] * len(texts)
 
 
+@pytest.mark.parametrize("text", [GERMAN, CHINESE, "bravo maria, grande fiesta in santa barbara tonight"])
+def test_the_careful_pass_gives_the_probabilities_of_langdetect(text):
+    ours, theirs = CarefulDetector(text), profiles().create()
+    theirs.append(text)
+    assert (ours.label(), ours.langprob) == (theirs.detect(), theirs.langprob)
+
+
 def test_a_verdict_depends_on_its_text_alone():
     texts = [ENGLISH, GERMAN, SPANISH, CHINESE, "ok", "Bravo Maria, grande fiesta in Santa Barbara tonight"]
     together = detect_languages(pl.Series(texts)).to_list()
@@ -85,7 +93,7 @@ def test_the_quick_pass_gives_py3langids_probabilities():
 
 def test_an_unknown_language_is_named():
     with pytest.raises(ClaimloopError, match="'xx' under 'languages'"):
-        reasons(ENGLISH, languages=["xx"])
+        check_languages(["en", "xx"])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from claimloop import ClaimloopError
 from claimloop.corpus.totals import read_totals
-from claimloop.estimation.calendar import calendar, choose_period, day_index
+from claimloop.estimation.calendar import calendar, choose_period, day_spans, with_strays
 from claimloop.estimation.denominators import supplied_totals
 
 PERIODS = st.sampled_from(["day", "week", "month", "year"])
@@ -41,9 +41,9 @@ def posted(days, hours=range(1, 24, 3), zone="UTC"):
 
 def index(times, zone="UTC", counted=True):
     rows = pl.LazyFrame({"time": times}, schema={"time": pl.Datetime("us", "UTC")})
-    return day_index(rows.with_columns(day=pl.col("time").dt.convert_time_zone(zone).dt.date())).with_columns(
-        counted=counted
-    )
+    return with_strays(
+        day_spans(rows.with_columns(day=pl.col("time").dt.convert_time_zone(zone).dt.date()))
+    ).with_columns(counted=counted)
 
 
 def coverage(times, period, zone="UTC", counted=True):

@@ -21,9 +21,16 @@ class Piles:
         with path.open("wb") as file:
             frame.write_ipc_stream(file, compression="lz4")
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._paths
+
+    def read(self, key: str) -> Iterator[pl.DataFrame]:
+        return (pl.read_ipc_stream(path.read_bytes()) for path in self._paths[key])
+
     def take(self, key: str) -> Iterator[pl.DataFrame]:
+        """Like `read`, and then the disk is freed."""
+        yield from self.read(key)
         for path in self._paths.pop(key):
-            yield pl.read_ipc_stream(path.read_bytes())
             path.unlink()
 
 

@@ -60,6 +60,8 @@ _ONE_ID = _holds(
 
 SCHEMAS = {
     "files": pa.DataFrameSchema(_ROW),
+    "sketches": pa.DataFrameSchema({"doc_id": _text}),
+    "copies": pa.DataFrameSchema({"doc_id": _text, "copy_of": _text}),
     "rows": pa.DataFrameSchema(_ROW | {"file": _text}, checks=_ONE_ID),
     "sources": pa.DataFrameSchema({"day": _column(pl.Date, nullable=True), "rows": _count}, unique=["day"]),
     "documents": pa.DataFrameSchema(

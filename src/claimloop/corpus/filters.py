@@ -4,13 +4,12 @@ import polars as pl
 
 from claimloop.corpus.cleaning import clean, own_words
 from claimloop.corpus.keywords import has_keyword
-from claimloop.corpus.languages import UNDETERMINED, check_languages, detect_languages
+from claimloop.corpus.languages import UNDETERMINED, detect_languages
 from claimloop.settings import CorpusSettings
 
 
 def filter_rows(rows: pl.DataFrame, corpus: CorpusSettings) -> pl.DataFrame:
     """The same rows, each with the first `reason` that excludes it, and its `language` if it got that far."""
-    check_languages(corpus.languages)
     reason, words = pl.col("reason"), pl.col("words")
     frame = rows.select("reason", "retweet", words=clean(own_words(rows["text"])))
     cheap = {

@@ -1,6 +1,6 @@
 """One id for each document, and one document for each id."""
 
-from collections.abc import Iterable
+from hashlib import blake2b
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,9 @@ from claimloop.hashing import fingerprint
 
 DUPLICATE = "duplicate id"
 REUSED = "id reused"
+PLACE = "#place"  # of a row among all that are read
+_ID, _MORE_ID, _TEXT, _NAMED = _KEYS = "#id", "#more_id", "#text", "#named"
+ID_COLUMNS = (PLACE, *_KEYS, "made_id", "own_id")
 
 
 def with_content_ids(rows: pl.DataFrame) -> pl.DataFrame:
@@ -20,50 +23,57 @@ def with_content_ids(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(rows["doc_id"].clone().scatter(lacking.arg_true(), made), made_id=lacking)
 
 
+def with_id_keys(rows: pl.DataFrame) -> pl.DataFrame:
+    """With the few bytes by which `Repeats` tells rows apart. They hold for one version of Polars."""
+    return rows.with_columns(
+        pl.when(pl.col("reason").is_null()).then(pl.col("doc_id").hash(0)).alias(_ID),
+        pl.col("doc_id").hash(1).cast(pl.UInt32, wrap_numerical=True).alias(_MORE_ID),
+        pl.col("text").hash().cast(pl.UInt32, wrap_numerical=True).alias(_TEXT),
+        (pl.col("reason").is_null() & ~pl.col("made_id") & ~pl.col("own_id")).alias(_NAMED),
+    )
+
+
 class Repeats:
-    """Which usable rows have an id that came before. It holds hashes alone, so that millions of rows fit.
+    """Which usable rows have an id that came before. It reads hashes alone, so that millions of rows fit.
 
     Equal rows without ids are separate documents, since nothing shows them to be the same post.
     """
 
-    COLUMNS = ("doc_id", "text", "reason", "made_id", "own_id")
-
-    def __init__(self, batches: Iterable[pl.DataFrame], count: int) -> None:
-        ids, more_id, texts = (np.zeros(count, dtype) for dtype in (np.uint64, np.uint32, np.uint32))
-        usable, named = np.zeros(count, bool), np.zeros(count, bool)
-        done = 0
-        for rows in batches:
-            place = slice(done, done := done + rows.height)
-            ids[place], more_id[place] = (rows["doc_id"].hash(seed).to_numpy() for seed in (0, 1))
-            texts[place], usable[place] = rows["text"].hash().to_numpy(), rows["reason"].is_null()
-            named[place] = ~(rows["made_id"] | rows["own_id"])
-        ordered = np.sort(ids)
+    def __init__(self, rows: pl.LazyFrame) -> None:
+        keys = rows.select(PLACE, *_KEYS).collect()
+        ordered = np.sort(keys[_ID].drop_nulls().to_numpy())
         twice = pl.Series(ordered[1:][ordered[1:] == ordered[:-1]])
         del ordered
-        at = np.flatnonzero(usable & pl.Series(ids).is_in(twice.implode()).to_numpy()).astype(np.uint32)
-        at = at[np.lexsort((more_id[at], ids[at]))]
-        places = np.arange(len(at), dtype=np.uint32)
-        is_new = np.ones(len(at), bool)
-        is_new[1:] = (ids[at[1:]] != ids[at[:-1]]) | (more_id[at[1:]] != more_id[at[:-1]])
-        first = np.maximum.accumulate(places * is_new)
-        self._before, self._differs = np.zeros(count, np.uint32), np.zeros(count, bool)
-        self._before[at], self._differs[at] = places - first, texts[at] != texts[at[first]]
-        reused = np.flatnonzero(self._differs & named)
-        are_many = len(reused) >= 5 and len(reused) > 0.05 * (usable & named).sum()
-        self._suspect, self._reused = (int(reused[0]) if are_many else -1), len(reused)
-
-    def mark(self, rows: pl.DataFrame, start: int) -> pl.DataFrame:
-        """The rows from `start` on, where a repeat has a `reason`, or a number after an id made for it."""
-        if start <= self._suspect < start + rows.height:
-            first = rows.row(self._suspect - start, named=True)
+        number = pl.int_range(pl.len())
+        is_new = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in (_ID, _MORE_ID))
+        first = (number * is_new).cum_max()
+        shared = keys.filter(keys[_ID].is_in(twice.implode())).sort(_ID, _MORE_ID, PLACE)
+        shared = shared.with_columns(
+            before=number - first, differs=pl.col(_TEXT) != pl.col(_TEXT).gather(first)
+        )
+        self._before, self._differs = np.zeros(keys.height, np.uint32), np.zeros(keys.height, bool)
+        at = shared[PLACE].to_numpy()
+        self._before[at], self._differs[at] = shared["before"].to_numpy(), shared["differs"].to_numpy()
+        reused = shared.filter("differs", _NAMED)[PLACE]
+        if len(reused) >= 5 and len(reused) > 0.05 * int(keys[_NAMED].sum()):
+            suspect = rows.filter(pl.col(PLACE) == reused.min()).select("doc_id", "file", "row")
+            doc_id, file, row = suspect.collect().row(0)
             raise ClaimloopError(
-                f"The id column does not identify documents: {self._reused:,} rows have the id of an earlier "
-                f"row with another text, such as '{first['doc_id']}' in {first['file']}, row {first['row']}. "
+                f"The id column does not identify documents: {len(reused):,} rows have the id of an earlier "
+                f"row with another text, such as '{doc_id}' in {file}, row {row}. "
                 "Name another column as 'id' under [corpus] in study.toml, or remove that line."
             )
-        before, differs = (
-            pl.lit(pl.Series(each[start : start + rows.height])) for each in (self._before, self._differs)
-        )
+
+    def digest(self, start: int, count: int) -> str:
+        """Of how `mark` changes the rows in these places."""
+        before, differs = (each[start : start + count] for each in (self._before, self._differs))
+        at = np.flatnonzero(before)
+        return blake2b(b"".join(each.tobytes() for each in (at, before[at], differs[at]))).hexdigest()
+
+    def mark(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The rows, where a repeat has a `reason`, or a number after an id made for it."""
+        at = rows[PLACE].to_numpy()
+        before, differs = (pl.lit(pl.Series(each[at])) for each in (self._before, self._differs))
         reason = pl.when(differs).then(pl.lit(REUSED)).otherwise(pl.lit(DUPLICATE))
         return rows.with_columns(
             doc_id=pl.when(before > 0, "made_id")

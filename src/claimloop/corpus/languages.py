@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import polars as pl
-from langdetect import DetectorFactory, LangDetectException
-from langdetect.detector_factory import PROFILES_DIRECTORY
 from numpy.typing import NDArray
 
+from claimloop.corpus.careful_languages import CarefulDetector
 from claimloop.corpus.cleaning import MENTION
 from claimloop.corpus.quick_languages import QuickClassifier
 from claimloop.errors import ClaimloopError
@@ -73,13 +71,8 @@ def _shares(texts: list[str]) -> NDArray[np.float32]:
 
 
 def _careful_verdict(text: str) -> str | None:
-    detector = _careful().create()
-    detector.append(text)
-    try:
-        label: str = detector.detect()
-    except LangDetectException:
-        return None
-    return _VARIETIES.get(label, label)
+    label = CarefulDetector(text).label()
+    return label and _VARIETIES.get(label, label)
 
 
 @cache
@@ -91,13 +84,3 @@ def _codes() -> tuple[list[str], NDArray[np.float32]]:
 
 
 _quick = cache(QuickClassifier)
-
-
-@cache
-def _careful() -> DetectorFactory:
-    factory = DetectorFactory()
-    factory.load_json_profile(
-        [path.read_text("utf-8") for path in sorted(Path(PROFILES_DIRECTORY).iterdir())]
-    )
-    factory.set_seed(0)
-    return factory

@@ -3,6 +3,7 @@
 Each text gets a MinHash sketch of 64 bytes. Texts that agree on four bytes in a row are compared in full.
 """
 
+from collections.abc import Sequence
 from zlib import crc32
 
 import numpy as np
@@ -16,13 +17,15 @@ NEAR_COPY = "near-copy"
 MIN_WORDS = 8  # many people write a shorter sentence on their own
 MIN_OVERLAP = 0.7
 SKETCH_BYTES = 64
+BANDS = [f"#band{n}" for n in range(SKETCH_BYTES // 4)]
+HAS_SKETCH = pl.any_horizontal(pl.col(BANDS) != 0)
 
 _MULTIPLIERS = np.array([text_hash(str(n)) % 2**32 | 1 for n in range(SKETCH_BYTES)], np.uint32)
 _COMPARED_AT_ONCE = 2**18
 
 
-def sketches(texts: pl.Series) -> pl.Series:
-    """Each text's sketch, which is all zeros for a short one."""
+def sketches(texts: pl.Series) -> pl.DataFrame:
+    """Each text's sketch as its `BANDS` of four bytes. It is all zeros for a short text."""
     words = (
         clean(own_words(texts))
         .str.replace_all(MENTION, "")
@@ -39,7 +42,7 @@ def sketches(texts: pl.Series) -> pl.Series:
         runs, starts = _runs(words.explode(), words.list.len().to_numpy().astype(np.int64))
         least = [np.minimum.reduceat(runs * multiplier, starts) for multiplier in _MULTIPLIERS]
         found[long.to_numpy()] = (np.column_stack(least) >> 4).astype(np.uint8)
-    return pl.Series("sketch", found.view(np.uint64))
+    return pl.DataFrame(found.view(np.uint32), BANDS, orient="row")
 
 
 def _runs(words: pl.Series, lengths: NDArray[np.int64]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
@@ -57,25 +60,29 @@ def _runs(words: pl.Series, lengths: NDArray[np.int64]) -> tuple[NDArray[np.uint
     return (within >> 32).astype(np.uint32), np.cumsum(lengths - 2) - (lengths - 2)
 
 
-def originals(sketched: NDArray[np.uint64], order: NDArray[np.uint32]) -> NDArray[np.int32]:
-    """For each row, the first of its group, or -1. `order` has the rows to group, earliest first."""
-    bands, values = sketched.view(np.uint32), sketched.view(np.uint8)
-    ranks = np.arange(len(order), dtype=np.uint32)
-    earlier = ranks.copy()
-    for band in bands.T:
-        keys = band[order].astype(np.uint64)
+def originals(bands: Sequence[NDArray[np.uint32]], settled: int = 0) -> NDArray[np.uint32]:
+    """For each row, the first of its group, which may be itself. The rows come earliest first.
+
+    The first `settled` rows have been grouped before. They are left to lead, and cost far less time.
+    """
+    earlier = np.arange(len(bands[0]), dtype=np.uint32)
+    for band in bands:
+        old, new = pl.Series(band[:settled]), pl.Series(band[settled:])
+        sharing = old.is_in(new.implode()).arg_true() if settled else old
+        places = np.concatenate([sharing.to_numpy(), np.arange(settled, len(band), dtype=np.uint32)])
+        keys = band[places].astype(np.uint64)
         keys <<= 32
-        keys |= ranks
+        keys |= places
         keys.sort()
         for start in range(0, len(keys), _COMPARED_AT_ONCE):
             part = keys[max(start - 1, 0) : start + _COMPARED_AT_ONCE]
             part = part[1:][part[1:] >> 32 == part[:-1] >> 32]
             later, first = part.astype(np.uint32), keys[keys.searchsorted(part >> 32 << 32)].astype(np.uint32)
-            later, first = later[first < earlier[later]], first[first < earlier[later]]
-            alike = (values[order[later]] == values[order[first]]).mean(axis=1) >= MIN_OVERLAP
+            is_open = (later >= settled) & (first < earlier[later])
+            later, first = later[is_open], first[is_open]
+            differences = np.column_stack([each[later] ^ each[first] for each in bands]).view(np.uint8)
+            alike = (differences == 0).mean(axis=1) >= MIN_OVERLAP
             earlier[later[alike]] = first[alike]
-    while not np.array_equal(earliest := earlier[earlier], earlier):
-        earlier = earliest
-    found = np.full(len(sketched), -1, np.int32)
-    found[order[earlier != ranks]] = order[earlier[earlier != ranks]]
-    return found
+    while not np.array_equal(earliest := earlier[earlier[settled:]], earlier[settled:]):
+        earlier[settled:] = earliest
+    return earlier

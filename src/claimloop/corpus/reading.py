@@ -9,8 +9,10 @@ from pathlib import Path
 import polars as pl
 
 from claimloop.corpus.formats import no_column, read_records
+from claimloop.corpus.identity import ID_COLUMNS
 from claimloop.corpus.ids import present, read_ids, tidy
 from claimloop.corpus.names import free_names
+from claimloop.corpus.near_copies import BANDS
 from claimloop.corpus.records import ROLES, Records
 from claimloop.corpus.source import Source
 from claimloop.corpus.text_files import is_text_file, read_texts
@@ -33,7 +35,7 @@ RESERVED = {
     "day",
     "month",
 }
-RESERVED |= {"copy_of", "own_id", "made_id", "sketch"}
+RESERVED |= {"copy_of", "sketch", *ID_COLUMNS, *BANDS}
 # Where an export puts the whole of a text that it has cut short.
 _FULL_TEXTS = ("extended_tweet.full_text", "note_tweet.text")
 _PLAIN_TEXTS = ("text", "full_text")

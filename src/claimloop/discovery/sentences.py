@@ -8,7 +8,7 @@ import polars as pl
 
 from claimloop.calibration.pool import Indices
 from claimloop.corpus.cleaning import MENTION
-from claimloop.corpus.near_copies import originals, sketches
+from claimloop.corpus.near_copies import BANDS, HAS_SKETCH, originals, sketches
 from claimloop.corpus.passages import split_documents
 from claimloop.normalization.tidying import words
 
@@ -70,9 +70,11 @@ class Sentences:
         texts = self.frame["text"]
         bare = texts.str.replace_all(rf"{MENTION}|(?: #\w+)+\W*$", "").str.to_lowercase()
         same = _numbered(bare.str.replace_all(r"[\W\d]", "").to_frame())
-        sketched = sketches(texts).to_numpy()
-        original = originals(sketched, np.flatnonzero(sketched.any(axis=1)).astype(np.uint32))
-        return same[np.where(original < 0, np.arange(len(same)), original)]
+        long = sketches(texts).with_row_index().filter(HAS_SKETCH)
+        at = long["index"].to_numpy()
+        original = np.arange(len(same))
+        original[at] = at[originals([long[band].to_numpy() for band in BANDS])]
+        return same[original]
 
     def independent(self, rows: Indices) -> np.ndarray:
         """Which of `rows` are the first of their copies and of their voice. Few voices get more turns."""

@@ -19,9 +19,9 @@ def period_of(period: Period) -> pl.Expr:
     return pl.col("day").dt.truncate(EVERY[period]).alias("period")
 
 
-def day_index(rows: pl.LazyFrame) -> pl.DataFrame:
-    """For each day: its rows, its first and last time, its longest silence, and whether it strays."""
-    days = (
+def day_spans(rows: pl.LazyFrame) -> pl.DataFrame:
+    """For each day: its rows, its first and last time, and its longest silence."""
+    return (
         rows.select("day", "time")
         .sort("time")
         .with_columns(silence=pl.when(pl.col("day") == pl.col("day").shift()).then(pl.col("time").diff()))
@@ -30,6 +30,10 @@ def day_index(rows: pl.LazyFrame) -> pl.DataFrame:
         .sort("day", nulls_last=True)
         .collect()
     )
+
+
+def with_strays(days: pl.DataFrame) -> pl.DataFrame:
+    """All `day_spans`, with whether each day strays."""
     strays = pl.Series(_strays(days.drop_nulls("day")), dtype=pl.Date)
     return days.with_columns(stray=pl.col("day").is_in(strays.implode()).fill_null(False))
 
@@ -59,7 +63,7 @@ def choose_period(days: pl.DataFrame) -> Period:
 
 
 def calendar(days: pl.DataFrame, period: Period, timezone: str) -> pl.DataFrame:
-    """A row for each period, from `day_index` with a column `counted`: whether the day has been matched.
+    """A row for each period, from `with_strays` with a column `counted`: whether the day has been matched.
 
     `coverage` is "complete", "partial", "not run" or "no data".
     """
