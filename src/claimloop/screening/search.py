@@ -43,6 +43,13 @@ class Target:
     answered: Indices
 
 
+def highest(values: np.ndarray, count: int) -> Indices:
+    """The first `count` of a stable sort downwards, without sorting the rest."""
+    last = np.partition(values, -count)[-count] if 0 < count < len(values) else -np.inf
+    places = np.flatnonzero(values >= last)
+    return places[np.argsort(-values[places], kind="stable")[:count]]
+
+
 class Search:
     """What is read depends on the arguments alone. `read` gives logits, and gets no text twice."""
 
@@ -60,6 +67,7 @@ class Search:
             self._until_dry()
         if target:
             self._match, self._bar = target.match, target.possible
+            self._student.aim(self._bar)
             self._read(target.answered)
             self._until_dry()
         self._follow(self._read(self._texts.leaders))
@@ -81,16 +89,15 @@ class Search:
             self.logits[rows] = self._read_logits(rows)
         return rows[self.logits[rows] >= self._bar[rows]]
 
-    def _ranked(self) -> Indices:
+    def _ranked(self, count: int) -> Indices:
         unread = np.flatnonzero(self._unread)
         if not len(unread):
             return unread
-        return unread[np.argsort(-self._student.rank(self.logits, self._bar)[unread], kind="stable")]
+        return unread[highest(self._student.rank(self.logits)[unread], count)]
 
     def _read_best(self, count: int) -> Indices:
         """Past a point, reading the rest costs little more and leaves no doubt."""
-        ranked = self._ranked()
-        best = ranked if len(ranked) - count < (1 - READ_ALL) * self._size else ranked[:count]
+        best = self._ranked(self._size if self._unread.sum() - count < (1 - READ_ALL) * self._size else count)
         self._chosen = np.concatenate([self._chosen, best])
         return self._read(best)
 
@@ -119,13 +126,13 @@ class Search:
                 axis=0,
             )[unread]
             count = max(NEIGHBOURS + len(finds), (likeness >= NEAR).sum())
-            finds = self._read(unread[np.argsort(-likeness, kind="stable")[:count]])
+            finds = self._read(unread[highest(likeness, count)])
         self._read_best(MIN_BATCH)
         self._until_dry()
 
     def _test(self, attempt: int) -> Tally:
         """Read a Poisson sample of the rest, densest where the student stopped, and follow its finds."""
-        rest, all_copies = self._ranked(), self._texts.copies
+        rest, all_copies = self._ranked(self._size), self._texts.copies
         copies, lottery = all_copies[rest], self._texts.lottery[rest]
         if attempt:  # The first attempt shares the pilot's lottery, and with it the pilot's scores.
             lottery = np.random.default_rng(attempt).beta(1, all_copies)[rest]

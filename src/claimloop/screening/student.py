@@ -33,17 +33,28 @@ class Student:
         self._likeness = COSINE_PRIOR * (texts.vectors @ claim.vectors[0])
         self._likeness += WORD_PRIOR * (texts.words @ claim.words.toarray()[0])
         self._weights = np.zeros(2 + texts.vectors.shape[1] + texts.words.shape[1])
+        self._lowest, self._handicap = 0.0, np.zeros(len(self._likeness))
 
-    def rank(self, logits: Floats, bar: Floats) -> Floats:
-        """Higher for the texts more likely to reach their `bar`. `logits` is NaN for the unread."""
+    def aim(self, bar: Floats) -> None:
+        """From now on, look for the texts that reach their `bar`."""
+        self._lowest, self._handicap = float(np.quantile(bar, 0.01)), bar / SOFTNESS
+
+    def rank(self, logits: Floats) -> Floats:
+        """Higher for the texts more likely to reach their bar. `logits` is NaN for the unread."""
         if len(read := np.flatnonzero(~np.isnan(logits))):
             # Rounded, so that the last digits of a score cannot change what is read next.
-            self._fit(read, expit((np.round(4 * logits[read]) / 4 - np.quantile(bar, 0.01)) / SOFTNESS))
-        return _log_odds(self._weights, self._texts, self._likeness) - bar / SOFTNESS
+            self._fit(read, expit((np.round(4 * logits[read]) / 4 - self._lowest) / SOFTNESS))
+        return _log_odds(self._weights, self._texts, self._likeness) - self._handicap
 
     def _fit(self, rows: Indices, target: Floats) -> None:
-        known, likeness = Features(self._texts.vectors[rows], self._texts.words[rows]), self._likeness[rows]
-        penalty = np.concatenate([[0.01, 10], np.ones(len(self._weights) - 2)])
+        """A word that no read text has keeps the weight 0, so the optimizer need not carry it."""
+        words, first_word = self._texts.words[rows], 2 + self._texts.vectors.shape[1]
+        seen = np.bincount(words.indices, minlength=words.shape[1]) > 0
+        column = (np.cumsum(seen) - 1).astype(words.indices.dtype)
+        words = csr_array((words.data, column[words.indices], words.indptr), (len(rows), seen.sum()))
+        known, likeness, by_word = Features(self._texts.vectors[rows], words), self._likeness[rows], words.T
+        free = np.concatenate([np.arange(first_word), first_word + np.flatnonzero(seen)])
+        penalty = np.concatenate([[0.01, 10], np.ones(len(free) - 2)])
 
         def loss(weights: Floats) -> tuple[float, Floats]:
             odds = _log_odds(weights, known, likeness)
@@ -52,18 +63,19 @@ class Student:
                 [
                     [error.sum(), error @ likeness],
                     EMBEDDING_SCALE * (error @ known.vectors),
-                    WORD_SCALE * (known.words.T @ error),
+                    WORD_SCALE * (by_word @ error),
                 ]
             )
             misfit = np.sum(np.logaddexp(0, odds) - target * odds)
             return misfit + penalty @ weights**2 / 2, slope + penalty * weights
 
-        self._weights = scipy.optimize.minimize(
-            loss, self._weights, jac=True, method="L-BFGS-B", options={"maxiter": STEPS}
+        self._weights[free] = scipy.optimize.minimize(
+            loss, self._weights[free], jac=True, method="L-BFGS-B", options={"maxiter": STEPS}
         ).x
 
 
 def _log_odds(weights: Floats, texts: Features, likeness: Floats) -> Floats:
-    (intercept, trust), dense, sparse = np.split(weights.astype(np.float32), [2, 2 + texts.vectors.shape[1]])
+    single, first_word = weights.astype(np.float32), 2 + texts.vectors.shape[1]
+    (intercept, trust), dense, sparse = single[:2], single[2:first_word], single[first_word:]
     learned = EMBEDDING_SCALE * (texts.vectors @ dense) + WORD_SCALE * (texts.words @ sparse)
     return intercept + (1 + trust) * likeness + learned
