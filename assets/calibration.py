@@ -11,7 +11,8 @@ from claimloop.assets.step import Shard, step
 from claimloop.calibration.fitting import Calibration, fit
 from claimloop.calibration.pool import Answers
 from claimloop.estimation.matching import worst_state
-from claimloop.state.pilots import KEYS, key_columns, keys_of, pilot_of
+from claimloop.state.excerpts import rows_of
+from claimloop.state.pilots import KEYS, fetch_together, key_columns, keys_of, pilot_of
 from claimloop.state.plan import Plan
 from claimloop.state.pools import ClaimPool, scored_for_calibration
 from claimloop.state.recall import COLUMNS, screen_columns
@@ -41,12 +42,13 @@ _TYPES = pl.Schema(
 def pilot(plan: Plan, _: list[str]) -> Iterator[Shard]:
     """Each claim's and viewpoint's reference sample, with its weights and scores."""
     study, frames = plan.study, []
+    fetch_together(plan)
     for claim in study.settings.subjects:
         level = study.level(claim)
         on = key_columns(level)
         keys = keys_of(pilot_of(plan, claim, level)).select(*on, "weight")
-        spans = plan.scan(study.material(claim).spans)
-        units = scored_for_calibration(plan, claim, spans.join(keys.lazy(), on=on).collect())
+        spans = rows_of(plan, study.material(claim).spans, keys["doc_id"])
+        units = scored_for_calibration(plan, claim, spans.join(keys, on=on))
         frames.append(units.select(*KEYS, "position", "logit", claim=pl.lit(claim)))
     yield Shard(pl.concat(frames))
 
@@ -56,6 +58,7 @@ def calibrations(plan: Plan, _: list[str]) -> Iterator[Shard]:
     """The team's rule for each claim and viewpoint and, where several coders answered, each one's own."""
     study, rows = plan.study, []
     method = study.settings.calibration.method
+    fetch_together(plan)
     for claim in study.settings.subjects:
         keys = plan.scan("pilot").filter(pl.col("claim") == claim).collect()
         pool = ClaimPool(plan, claim, study.level(claim), keys)

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import polars as pl
-
 from claimloop.assets.step import Shard, step
 from claimloop.estimation.matching import with_measures
 from claimloop.estimation.type_filter import of_wanted_types, removed
@@ -16,7 +14,7 @@ def matches(plan: Plan, months: list[str]) -> Iterator[Shard]:
     """The passages that pass a claim's threshold or the lower end of its band; the same for measures."""
     settings, shards = plan.study.settings, plan.study.shards
     for month in months:
-        grades, notes = unit_values(plan, month).filter(pl.col("grade") > 0).drop("value"), {}
+        grades, notes = unit_values(plan, month, graded=True).drop("value"), {}
         if settings.needs_sentence_types:
             types = shards.read("sentence_types", month)
             notes["removed"] = removed(grades, types, settings).rows()

@@ -1,5 +1,6 @@
 """Running the models. Only what their cache lacks reaches them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import starmap
@@ -8,32 +9,52 @@ import numpy as np
 import polars as pl
 
 from claimloop.adapters.cluster import side_by_side
-from claimloop.adapters.models import Advance
+from claimloop.adapters.models import Advance, Hashed
 from claimloop.adapters.progress import progress, up_to
 from claimloop.assets.step import Shard, step
+from claimloop.hashing import fingerprint
 from claimloop.screening.bursts import judged, leaders
-from claimloop.state.forecast import expected_reads, unembedded, unit_texts
+from claimloop.state.blocks import blocks, dated_units, digest_of
+from claimloop.state.forecast import reads_in_full, screened_reads, unembedded
 from claimloop.state.plan import Plan
-from claimloop.state.screening import SCORES, Block, Screened, blocks, kept_from, note_on
+from claimloop.state.screening import SCORES, Block, Screened, bases, screened_before, tasks
 from claimloop.state.sentence_types import units_to_read
+from claimloop.state.steps import code_version
+
+_BATCH = 20_000
 
 
 @step("scoring")
 def embeddings(plan: Plan, months: list[str]) -> Iterator[Shard]:
     """Embeds each unit once, and marks the one that leads each burst of like texts within a day."""
-    study = plan.study
-    with progress("Embedding texts", unembedded(plan, months), study.progress_file) as advance:
+    embedder = plan.study.embedder
+    with progress("Embedding texts", unembedded(plan, months), plan.study.progress_file) as advance:
         for month in months:
-            for texts in unit_texts(plan, month):
-                study.embedder.vectors(study.embedder.missing(texts), advance)
-            days = study.shards.scan("documents", [month]).filter(pl.col("reason").is_null())
-            own = units_to_read(plan, month)
-            units = own.join(days.select("doc_id", "day"), on="doc_id", maintain_order="left").collect()
-            leads = np.zeros(units.height, np.bool_)
-            for day in units.with_row_index().partition_by("day"):
-                drawn = day[judged(day["lottery"].to_numpy())]
-                leads[drawn["index"][leaders(study.embedder.vectors(drawn["model_text"].to_list()))]] = True
-            yield Shard(units.select("doc_id", "position", leads=leads), month)
+            units, before = dated_units(plan, month), _leads_before(plan, month)
+            for batch in units.iter_slices(_BATCH):
+                embedder.fill(Hashed.of_units(batch), advance)
+            days = {}
+            for day in units.partition_by("day"):
+                key = fingerprint(code_version(), embedder.source.revision, digest_of(day))
+                days[key] = before[key] if key in before else _leads(plan, day)
+            leads = np.concatenate([np.zeros(0, np.bool_), *days.values()])
+            notes = {"days": [(key, len(own)) for key, own in days.items()]}
+            yield Shard(units.select("doc_id", "position", leads=leads), month, notes)
+
+
+def _leads(plan: Plan, day: pl.DataFrame) -> np.ndarray:
+    drawn, leads = judged(day["lottery"].to_numpy()), np.zeros(day.height, np.bool_)
+    leads[drawn[leaders(plan.study.embedder.vectors(Hashed.of_units(day[drawn])))]] = True
+    return leads
+
+
+def _leads_before(plan: Plan, month: str) -> dict[str, np.ndarray]:
+    """The days of the month's outdated shard, each under what it was made from."""
+    stamp = plan.stamp("embeddings", month)
+    if not (days := dict(stamp.notes.get("days", ())) if stamp else {}):
+        return {}
+    leads = plan.study.shards.read("embeddings", month)["leads"].to_numpy()
+    return dict(zip(days, np.split(leads, np.cumsum(list(days.values()))[:-1]), strict=True))
 
 
 @step("scoring")
@@ -44,36 +65,53 @@ def scores(plan: Plan, months: list[str]) -> Iterator[Shard]:
 
 def _in_full(plan: Plan, months: list[str]) -> Iterator[Shard]:
     study, scorer = plan.study, plan.study.scorer
-    total = sum(expected_reads(plan, month, claim) for month in months for claim in study.settings.claims)
+    total = sum(reads_in_full(plan, month) for month in months)
     with progress("Scoring pairs", total, study.progress_file) as advance:
         for month in months:
             units, found = units_to_read(plan, month).collect(), [pl.DataFrame(schema=SCORES)]
+            batches = [Hashed.of_units(batch) for batch in units.iter_slices(_BATCH)]
             for claim, wording in study.settings.wordings.items():
-                logits = [scorer.logits(texts, wording, advance) for texts in unit_texts(plan, month)]
+                logits = [scorer.logits(texts, wording, advance) for texts in batches]
                 logit = np.concatenate([np.zeros(0, np.float32), *logits])
                 found.append(units.with_columns(claim=pl.lit(claim), logit=logit).select(SCORES.names()))
             yield Shard(pl.concat(found), month)
 
 
 def _screened(plan: Plan, months: list[str]) -> Iterator[Shard]:
-    claims, cluster = plan.study.settings.claims, plan.study.cluster
-    each = side_by_side if cluster and cluster.in_use else starmap
-    expected = {(month, claim): expected_reads(plan, month, claim) for month in months for claim in claims}
-    with progress(
-        "Screening, by expected reads", sum(expected.values()), plan.study.progress_file
-    ) as advance:
+    study, expected = plan.study, Counter[str]()
+    for month in months:
+        expected.update(screened_reads(plan, month))
+    with progress("Screening, by expected reads", expected.total(), study.progress_file) as advance:
         for month in months:
-            earlier = plan.stamp("scores", month)
-            done = {claim: kept for claim in claims if (kept := kept_from(plan, month, claim, earlier))}
-            parts: dict[str, list[Screened]] = {claim: [] for claim in claims if claim not in done}
-            for units in (all_units := blocks(plan, month) if parts else []):
-                screen = partial(_screen, Block(plan, units), advance)
-                jobs = [(claim, expected[month, claim] // len(all_units)) for claim in parts]
-                for found, screened in zip(parts.values(), each(screen, jobs), strict=True):
-                    found.append(screened)
-            done |= {claim: Screened.join(found) for claim, found in parts.items()}
-            notes = {claim: note_on(plan, month, claim, done[claim]) for claim in claims}
-            yield Shard(pl.concat(done[claim].scores for claim in claims), month, {"screen": notes})
+            leads = study.shards.read("embeddings", month)["leads"]
+            done, parts = dict(screened_before(plan, month)), []
+            for units in blocks(dated_units(plan, month).with_columns(leads=leads)):
+                task, basis = tasks(plan, units), bases(plan, units)
+                keys = {claim: (task[claim], basis[claim]) for claim in task}
+                jobs = {key: (claim, expected[key[0]]) for claim, key in keys.items() if key not in done}
+                done |= zip(jobs, _screen_all(plan, units, list(jobs.values()), advance), strict=True)
+                parts += keys.items()
+            parts.sort(key=lambda part: part[0])
+            notes = [
+                {
+                    "claim": claim,
+                    "task": key[0],
+                    "basis": key[1],
+                    "read": done[key].scores.height,
+                    "tally": done[key].tally,
+                }
+                for claim, key in parts
+            ]
+            found = [pl.DataFrame(schema=SCORES), *(done[key].scores for _, key in parts)]
+            yield Shard(pl.concat(found), month, {"blocks": notes})
+
+
+def _screen_all(
+    plan: Plan, units: pl.DataFrame, jobs: list[tuple[str, int]], advance: Advance
+) -> list[Screened]:
+    cluster = plan.study.cluster
+    each = side_by_side if cluster and cluster.in_use else starmap
+    return list(each(partial(_screen, Block(plan, units), advance), jobs)) if jobs else []
 
 
 def _screen(block: Block, advance: Advance, claim: str, expected: int) -> Screened:

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from claimloop.calibration.pool import Units
-from claimloop.calibration.rule import Rule
+from claimloop.calibration.rule import Linear, Rule
 from claimloop.screening.bars import bars
 from claimloop.screening.bursts import leaders
 from claimloop.screening.recall import Tally, estimate_recall
-from claimloop.screening.search import Search, Target, Texts
+from claimloop.screening.search import Search, Target, Texts, highest
 from claimloop.screening.student import Features
 from claimloop.screening.words import Words
 
@@ -99,11 +99,29 @@ def test_the_estimate_lies_in_its_interval(months):
 
 @given(st.floats(0.001, 0.999))
 def test_the_bar_of_a_cut_on_the_score_is_its_logit(threshold):
-    texts = Units(
-        np.zeros(2, np.float32), np.zeros(2, np.float32), np.zeros((2, 0), np.float32), np.arange(2)
+    (found,) = bars(Rule("bisection"), [threshold], np.ones((2, 1), np.float32), np.ones(1, np.float32))
+    assert found == pytest.approx([np.log(threshold / (1 - threshold))] * 2, abs=0.01)
+
+
+@given(st.integers(0, 999), st.sampled_from(["passage", "document"]), st.floats(0.1, 0.9))
+def test_a_text_passes_a_learned_rule_just_above_its_bar_and_not_below(seed, level, threshold):
+    luck = np.random.default_rng(seed)
+    claim, *_ = vectors = unit(luck.standard_normal((50, 4)))
+    slopes, floor = tuple(luck.normal(0, 2, 4)), luck.uniform(-6, 0)
+    rule = Rule("learned", model=Linear(level, -8, 12, -4, luck.uniform(0, 9), 2, slopes, floor, -3))
+    (bar,) = bars(rule, [threshold], vectors, claim)
+    below, above = (
+        rule.values(Units((bar + step).astype(np.float32), vectors @ claim, vectors, np.arange(50)))
+        for step in (-0.005, 0.005)
     )
-    expected = np.log(threshold / (1 - threshold))
-    assert bars(Rule("bisection"), threshold, texts) == pytest.approx([expected] * 2, abs=0.01)
+    assert (below < threshold).all()
+    assert ((above >= threshold) | (bar > 15.99)).all()
+
+
+@given(st.lists(st.integers(-3, 3)), st.integers(0, 12))
+def test_the_highest_are_those_of_a_stable_sort(values, count):
+    values = np.array(values, float)
+    assert highest(values, count).tolist() == np.argsort(-values, kind="stable")[:count].tolist()
 
 
 def test_words_join_hashtags_inflections_and_unspaced_scripts():

@@ -8,7 +8,7 @@ from scipy.special import gammaincinv
 
 @dataclass(frozen=True)
 class Tally:
-    """One month's passages. The defaults are those of a month that was read in full."""
+    """One block's passages. The defaults are those of a block that was read in full."""
 
     found: int  # matches among all that was read
     sampled: float = 0  # Horvitz-Thompson estimate of the matches that were unread when the sample was drawn

@@ -11,6 +11,8 @@ from claimloop.screening.recall import Tally, estimate_recall
 from claimloop.screening.student import Features, Student
 
 MIN_BATCH = 16
+BLOCK_TEXTS = 100_000  # a larger month is screened in blocks
+BLOCK_BATCH = 100  # the share of a block that MIN_BATCH is of 16,000 texts
 GROWTH = 0.125
 LAST_PART = 1 / 3
 PATIENCE = 2  # times the root of the number of texts
@@ -26,7 +28,7 @@ READ_ALL = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """The distinct texts of one month."""
+    """The distinct texts of one month, or of a block of it."""
 
     features: Features
     copies: Indices  # how many passages have each text
@@ -57,6 +59,7 @@ class Search:
         self._texts, self._read_logits = texts, read
         self._student = Student(texts.features, claim)
         self._size = len(texts.copies)
+        self._batch = BLOCK_BATCH if self._size >= BLOCK_TEXTS else MIN_BATCH
         self._match = self._bar = np.zeros(self._size)
         self._chosen = np.zeros(0, np.int64)  # by the student, in order
         self.logits = np.full(self._size, np.nan)
@@ -103,7 +106,7 @@ class Search:
 
     def _until_dry(self) -> None:
         while self._unread.any() and not self._is_dry():
-            self._read_best(max(MIN_BATCH, int(GROWTH * len(self._chosen))))
+            self._read_best(max(self._batch, int(GROWTH * len(self._chosen))))
 
     def _is_dry(self) -> bool:
         last = max(int(LAST_PART * len(self._chosen)), int(PATIENCE * self._size**0.5), MIN_BATCH)

@@ -1,37 +1,49 @@
 """How much the models have left to do, and how long that will take on this machine."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from time import perf_counter
 
+import numpy as np
 import polars as pl
 
 from claimloop.calibration.pilot import RANDOM_UNITS
+from claimloop.state.blocks import blocks, dated_units
 from claimloop.state.plan import Plan
+from claimloop.state.screening import notes_on, tasks
 from claimloop.state.sentence_types import units_to_read
 
-_BATCH = 50_000
 _TIMED_TEXTS = 32
 _WORTH_SAYING = 2000
 
 
-def unit_texts(plan: Plan, month: str) -> Iterator[list[str]]:
-    texts = units_to_read(plan, month).select("model_text").collect()
-    for batch in texts.iter_slices(_BATCH):
-        yield batch["model_text"].to_list()
+def _distinct(units: pl.LazyFrame) -> np.ndarray:
+    return (
+        units.select(pl.col("text_hash").sort().unique(maintain_order=True)).collect().to_series().to_numpy()
+    )
 
 
 def unembedded(plan: Plan, months: list[str]) -> int:
-    return sum(len(plan.study.embedder.missing(texts)) for m in months for texts in unit_texts(plan, m))
+    has = plan.study.embedder.has
+    return sum(int((~has(_distinct(units_to_read(plan, month)))).sum()) for month in months)
 
 
-def expected_reads(plan: Plan, month: str, claim: str) -> int:
-    """Exact without the screen. With it a guess, from what the screen usually reads of a month this size."""
-    wording, size, unread = plan.study.claim(claim).text, 0, 0
-    for texts in unit_texts(plan, month):
-        size += len(set(texts))
-        unread += len(plan.study.scorer.missing(texts, [wording]))
-    usual = min(size, 0.1 * size + 10 * size**0.5) if plan.is_screened else size
-    return max(round(usual) - (size - unread), 0)
+def reads_in_full(plan: Plan, month: str) -> int:
+    hashes, wordings = _distinct(units_to_read(plan, month)), set(plan.study.settings.wordings.values())
+    return sum(int((~plan.study.scorer.has(hashes, wording)).sum()) for wording in wordings)
+
+
+def screened_reads(plan: Plan, month: str) -> Counter[str]:
+    """For each task of the screen a guess, from what it usually reads of a block of that size."""
+    done, reads = {note["task"] for note in notes_on(plan, month)}, Counter[str]()
+    for units in blocks(dated_units(plan, month)):
+        hashes = _distinct(units.lazy())
+        usual = round(min(len(hashes), 0.1 * len(hashes) + 10 * len(hashes) ** 0.5))
+        for claim, task in tasks(plan, units).items():
+            if task not in done:
+                known = plan.study.scorer.has(hashes, plan.study.claim(claim).text)
+                reads[task] += max(usual - int(known.sum()), 0)
+    return reads
 
 
 def expected_seconds(plan: Plan) -> float | None:
@@ -39,11 +51,14 @@ def expected_seconds(plan: Plan) -> float | None:
     study, months = plan.study, plan.stale("scores")
     if study.cluster:  # whose pace shows only once it works
         return None
-    reads = sum(expected_reads(plan, month, claim) for month in months for claim in study.settings.claims)
+    reads = sum(
+        screened_reads(plan, m).total() if plan.is_screened else reads_in_full(plan, m) for m in months
+    )
     if reads < _WORTH_SAYING:
         return None
-    units = pl.concat(units_to_read(plan, month) for month in months).bottom_k(4 * RANDOM_UNITS, by="lottery")
-    texts = units.sort("lottery").collect()["model_text"].to_list()
+    each = -(-4 * RANDOM_UNITS // len(months))
+    units = pl.concat(units_to_read(plan, month).bottom_k(each, by="lottery").collect() for month in months)
+    texts = units.sort("lottery")["model_text"].to_list()
     pairs = study.scorer.missing(texts, list(study.settings.wordings.values()))
     seconds = reads * _pace(study.scorer.fill, pairs)
     return seconds + unembedded(plan, months) * _pace(study.embedder.vectors, study.embedder.missing(texts))

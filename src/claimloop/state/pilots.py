@@ -1,12 +1,17 @@
 """A claim's pilot: the saved one while it still describes the corpus, otherwise a fresh draw."""
 
+from collections import defaultdict
+from functools import lru_cache
+
 import numpy as np
 import polars as pl
 
 from claimloop.adapters.answers import Sample
+from claimloop.adapters.models import Hashed
 from claimloop.adapters.progress import progress
 from claimloop.calibration.pilot import RANDOM_UNITS, draw_pilot
 from claimloop.settings import Level
+from claimloop.state.excerpts import drawn_rows, rows_of
 from claimloop.state.materials import PASSAGES, Material
 from claimloop.state.plan import Plan
 from claimloop.state.study import Study
@@ -38,34 +43,62 @@ def key_columns(level: Level | str) -> list[str]:
     return ["doc_id"] if level == "document" else ["doc_id", "start_char", "end_char"]
 
 
+def fetch_together(plan: Plan) -> None:
+    """Ask at once for all that the pilots will need, so that no shard is read once for each claim."""
+    study, ids = plan.study, defaultdict[Material, set[str | None]](set)
+    for claim in study.settings.subjects:
+        material = study.material(claim)
+        saved = [pilot for pilot in map(study.log.sample, study.pilot_ids(claim)) if pilot]
+        ids[material].update(answer.doc_id for answer in study.answers(claim))
+        ids[material].update(item[0] for pilot in saved for item in pilot.items)
+        if not saved:
+            ids[material].update(candidates(plan, study.level(claim), material)[0]["doc_id"])
+    for material, own in ids.items():
+        for step in ("documents", material.spans):
+            rows_of(plan, step, own)
+
+
 def _still_fits(plan: Plan, pilot: Sample, material: Material) -> bool:
     keys = keys_of(pilot)
-    present = keys.lazy().join(plan.scan(material.spans), on=key_columns(pilot.level), how="semi").collect()
-    units = plan.scan(material.units)
-    items = units.filter(pl.col("position") == 0) if pilot.level == "document" else units
+    present = keys.join(
+        rows_of(plan, material.spans, keys["doc_id"]), on=key_columns(pilot.level), how="semi"
+    )
     outgrown = keys.height < RANDOM_UNITS and (
-        items.select(pl.len()).collect().item() > _OUTGROWN * keys["weight"].sum()
+        _items(plan, pilot.level, material) > _OUTGROWN * keys["weight"].sum()
     )
     return 2 * present.height >= keys.height and not outgrown
 
 
+def _items(plan: Plan, level: str | None, material: Material) -> int:
+    if level == "document":
+        return int(plan.scan(material.units).select((pl.col("position") == 0).sum()).collect().item())
+    return sum(stamp.rows for stamp in plan.stamps(material.units).values())
+
+
+@lru_cache(maxsize=2)
 def candidates(
     plan: Plan, level: Level = "passage", material: Material = PASSAGES
 ) -> tuple[pl.DataFrame, float]:
     """The units of a random part of the corpus that is quick to embed, and that part's share of the whole."""
-    units = plan.scan(material.units)
-    n_units, n_items = units.select(pl.len(), (pl.col("position") == 0).sum()).collect().row(0)
-    share = _CANDIDATE_UNITS / max(n_units, 1)
-    if level == "document":
-        share = max(share, _MIN_CANDIDATE_DOCUMENTS / max(n_items, 1))
-        drawn = units.filter(pl.col("position") == 0, pl.col("lottery") < share).select("doc_id", "lottery")
-        units = units.drop("lottery").join(drawn, on="doc_id", maintain_order="left")
-    return units.filter(pl.col("lottery") < share).collect(), min(share, 1)
+    share = _CANDIDATE_UNITS / max(_items(plan, "passage", material), 1)
+    if level != "document":
+        return drawn_rows(plan, material.units, share), min(share, 1)
+    share = max(share, _MIN_CANDIDATE_DOCUMENTS / max(_items(plan, level, material), 1))
+    drawn = (
+        drawn_rows(plan, material.units, share).filter(pl.col("position") == 0).select("doc_id", "lottery")
+    )
+    units = rows_of(plan, material.units, drawn["doc_id"]).drop("lottery")
+    return units.join(drawn, on="doc_id", maintain_order="left"), min(share, 1)
 
 
-def embedded(study: Study, texts: list[str]) -> np.ndarray:
+def embedded(study: Study, texts: list[str] | Hashed) -> np.ndarray:
     with progress("Embedding a sample", len(study.embedder.missing(texts)), study.progress_file) as advance:
         return study.embedder.vectors(texts, advance)
+
+
+@lru_cache(maxsize=1)
+def _candidate_vectors(plan: Plan, level: Level, material: Material) -> np.ndarray:
+    return embedded(plan.study, Hashed.of_units(candidates(plan, level, material)[0]))
 
 
 def cosines(study: Study, claim: str, vectors: np.ndarray) -> np.ndarray:
@@ -79,7 +112,7 @@ def _draw(plan: Plan, claim: str, level: Level) -> Sample:
     units, share = candidates(plan, level, study.material(claim))
     if units.is_empty():
         return Sample("pilot", wording, level, ())
-    vectors = embedded(study, units["model_text"].to_list())
+    vectors = _candidate_vectors(plan, level, study.material(claim))
     items = units.with_columns(cosine=cosines(study, claim, vectors))
     if level == "document":
         items = items.group_by("doc_id").agg(pl.first("lottery"), pl.max("cosine"))

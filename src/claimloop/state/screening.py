@@ -1,72 +1,64 @@
-"""One month's scores for a claim, for the units that the screen picks."""
+"""A block's scores for a claim, for the units that the screen picks."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from claimloop.adapters.shards import Stamp
-from claimloop.calibration.pool import Indices
+from claimloop.adapters.models import Advance, Hashed
 from claimloop.hashing import fingerprint
 from claimloop.screening.bars import bars
-from claimloop.screening.recall import Tally
 from claimloop.screening.search import Search, Target, Texts
 from claimloop.screening.student import Features
 from claimloop.screening.words import Words
+from claimloop.state.blocks import digest_of
 from claimloop.state.grading import Fitted, rules_of
 from claimloop.state.plan import Plan
-from claimloop.state.pools import with_embeddings
-from claimloop.state.sentence_types import units_to_read
 from claimloop.state.steps import code_version
 
 SCORES = pl.Schema({"claim": pl.String, "doc_id": pl.String, "position": pl.Int32, "logit": pl.Float32})
-_BLOCK_DOCUMENTS = 200_000  # a larger month is screened in blocks, which bounds the memory
 
 
 @dataclass(frozen=True)
 class Screened:
     scores: pl.DataFrame
-    tallies: list[Tally] | None  # None for a failed claim, whose rule the screen does not follow
-
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        tallies = [tally for part in parts for tally in part.tallies or ()]
-        return cls(pl.concat(part.scores for part in parts), None if parts[0].tallies is None else tallies)
+    tally: dict[str, Any] | None  # None for a failed claim, whose rule the screen does not follow
 
 
-def made_from(plan: Plan, month: str, claim: str) -> str:
-    """All that a claim's screen depends on in one month. Other months and other claims are no part of it."""
+def tasks(plan: Plan, units: pl.DataFrame) -> dict[str, str]:
+    """For each claim, what its screen of a block depends on that is known before any model runs."""
     study = plan.study
-    inputs = [stamp.digest for step in ("units", "embeddings") if (stamp := plan.stamp(step, month))]
-    models = study.scorer.source.revision, study.embedder.source.revision
-    rules = plan.scan("calibrations").filter(claim=claim).select("state", "level", "rule").collect().rows()
-    return fingerprint(code_version(), inputs, models, study.claim(claim).text, rules, _answered(plan, claim))
-
-
-def kept_from(plan: Plan, month: str, claim: str, earlier: Stamp | None) -> Screened | None:
-    """The claim's part of the month's outdated shard, if that part still holds."""
-    note = earlier.notes.get("screen", {}).get(claim) if earlier else None
-    if not note or note["made_from"] != made_from(plan, month, claim):
-        return None
-    scores = plan.study.shards.scan("scores", [month]).filter(claim=claim).collect()
-    return Screened(scores, note["tallies"] and [Tally(**tally) for tally in note["tallies"]])
-
-
-def note_on(plan: Plan, month: str, claim: str, screened: Screened) -> dict[str, Any]:
+    shared = code_version(), digest_of(units), study.scorer.source.revision, study.embedder.source.revision
     return {
-        "made_from": made_from(plan, month, claim),
-        "read": screened.scores.height,
-        "tallies": screened.tallies and [asdict(tally) for tally in screened.tallies],
+        claim: fingerprint(shared, claim, wording, _answered(plan, claim))
+        for claim, wording in study.settings.wordings.items()
     }
 
 
-def blocks(plan: Plan, month: str) -> list[pl.DataFrame]:
-    leads = plan.study.shards.read("embeddings", month)["leads"]
-    units = units_to_read(plan, month).collect().with_columns(leads=leads)
-    block = pl.col("doc_id").rle_id() // _BLOCK_DOCUMENTS
-    return units.with_columns(block=block).partition_by("block") or [units]
+def bases(plan: Plan, units: pl.DataFrame) -> dict[str, str]:
+    """The rest of it. Other blocks and other claims are no part of either."""
+    leads, rules = units["leads"].arg_true().to_list(), plan.scan("calibrations").collect()
+    return {
+        claim: fingerprint(leads, rules.filter(claim=claim).select("state", "level", "rule").rows())
+        for claim in plan.study.settings.claims
+    }
+
+
+def notes_on(plan: Plan, month: str) -> list[dict[str, Any]]:
+    """One for each claim and block, in the order of the month's shard, which may be outdated."""
+    stamp = plan.stamp("scores", month)
+    return stamp.notes.get("blocks", []) if stamp else []
+
+
+def screened_before(plan: Plan, month: str) -> Iterator[tuple[tuple[str, str], Screened]]:
+    """The parts of the month's outdated shard, each under its task and basis."""
+    if notes := notes_on(plan, month):
+        scores, start = plan.study.shards.read("scores", month), 0
+        for note in notes:
+            yield (note["task"], note["basis"]), Screened(scores.slice(start, note["read"]), note["tally"])
+            start += note["read"]
 
 
 class Block:
@@ -81,55 +73,49 @@ class Block:
         )
         row = self._distinct["text_hash"].search_sorted(units["text_hash"])
         self._units = units.select("doc_id", "position", "start_char", row=row)
-        if units.height:
-            texts = self._distinct["model_text"]
-            self._words = Words(texts)
-            self._texts = Texts(
-                Features(self._study.embedder.vectors(texts.to_list()), self._words.matrix),
-                self._distinct["copies"].cast(pl.Int64).to_numpy(),
-                self._distinct["lottery"].to_numpy(),
-                self._distinct["leads"].arg_true().to_numpy(),
-            )
+        self._hashed = Hashed.of_units(self._distinct)
+        self._words = Words(self._distinct["model_text"])
+        self._texts = Texts(
+            Features(self._study.embedder.vectors(self._hashed), self._words.matrix),
+            self._distinct["copies"].cast(pl.Int64).to_numpy(),
+            self._distinct["lottery"].to_numpy(),
+            self._distinct["leads"].arg_true().to_numpy(),
+        )
 
-    def screen(self, claim: str, advance: Callable[[int], None]) -> Screened:
-        if self._units.is_empty():
-            return Screened(pl.DataFrame(schema=SCORES), [])
+    def screen(self, claim: str, advance: Advance) -> Screened:
         study, wording = self._study, self._study.claim(claim).text
-
-        def read(rows: Indices) -> np.ndarray:
-            return study.scorer.logits(self._distinct["model_text"].gather(rows).to_list(), wording, advance)
-
+        query = Features(study.embedder.vectors([wording]), self._words.of(wording))
         rules = rules_of(self._plan, claim)
         state = rules[0].state
-        target = None if state in ("uncalibrated", "failed") else self._target(claim, rules)
-        query = Features(study.embedder.vectors([wording]), self._words.of(wording))
-        search = Search(self._texts, query, read)
-        tally = search.run(target)
-        logits = search.logits
+        target = None if state in ("uncalibrated", "failed") else self._target(claim, rules, query)
+        with study.scorer.reading(self._hashed, wording, advance) as read:
+            search = Search(self._texts, query, read)
+            tally = search.run(target)
+        row = self._units["row"].to_numpy()
+        wanted = ~np.isnan(search.logits)
         if target and any(fitted.whole_documents for fitted in rules):
-            promising = pl.Series(logits >= target.possible).gather(self._units["row"])
-            marked = self._units.with_columns(promising=promising)
-            rows = marked.filter(pl.col("promising").any().over("doc_id"))["row"].unique().to_numpy()
-            logits[rows] = read(rows)
-        scores = self._units.with_columns(claim=pl.lit(claim), logit=logits[self._units["row"].to_numpy()])
-        scores = scores.filter(pl.col("logit").is_not_nan()).select(SCORES.names()).cast(SCORES)
-        return Screened(scores, None if state == "failed" else [tally])
+            marked = self._units.with_columns(promising=(search.logits >= target.possible)[row])
+            wanted[marked.filter(pl.col("promising").any().over("doc_id"))["row"].to_numpy()] = True
+        # From the cache, which has the last word if the workbench scored a text at the same time.
+        logits = np.zeros(len(wanted), np.float32)
+        logits[wanted] = study.scorer.logits(Hashed.of_units(self._distinct.filter(wanted)), wording, advance)
+        scores = self._units.with_columns(claim=pl.lit(claim), logit=logits[row]).filter(wanted[row])
+        return Screened(
+            scores.select(SCORES.names()).cast(SCORES), None if state == "failed" else asdict(tally)
+        )
 
-    def _target(self, claim: str, rules: list[Fitted]) -> Target:
-        size, vectors = self._distinct.height, self._texts.features.vectors
-        alone = with_embeddings(self._study, claim, np.zeros(size, np.float32), vectors, np.arange(size))
+    def _target(self, claim: str, rules: list[Fitted], query: Features) -> Target:
+        embeddings = self._texts.features.vectors, query.vectors[0]
         team, *coders = (fitted.rule for fitted in rules)
-        lower = [
-            bars(team, team.threshold_low, alone),
-            *(bars(rule, rule.threshold, alone) for rule in coders),
-        ]
+        match, *lower = bars(team, [team.threshold, team.threshold_low], *embeddings)
+        lower += [bars(rule, [rule.threshold], *embeddings)[0] for rule in coders]
         asked = pl.DataFrame(
             _answered(self._plan, claim), schema={"doc_id": pl.String, "asked": pl.Int32}, orient="row"
         )
         answered = self._units.join(asked, on="doc_id").filter(
             (pl.col("asked") == pl.col("start_char")).fill_null(True)
         )
-        return Target(bars(team, team.threshold, alone), np.min(lower, axis=0), np.unique(answered["row"]))
+        return Target(match, np.min(lower, axis=0), np.unique(answered["row"]))
 
 
 def _answered(plan: Plan, claim: str) -> list[tuple[str | None, int | None]]:

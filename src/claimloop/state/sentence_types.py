@@ -9,6 +9,7 @@ from claimloop.errors import ClaimloopError
 from claimloop.estimation.type_filter import REMOVED, TYPE_SPLIT, has_any, of_wanted_types
 from claimloop.plurals import counted
 from claimloop.sentence_types.texts import judge_texts
+from claimloop.state.excerpts import rows_of
 from claimloop.state.groups import groups
 from claimloop.state.plan import Plan
 
@@ -66,7 +67,7 @@ def without_other_statements(plan: Plan, month: str, grades: pl.DataFrame) -> pl
 
 
 def _typed(plan: Plan, spans: pl.DataFrame) -> pl.DataFrame:
-    own = plan.scan("documents").filter(pl.col("doc_id").is_in(spans["doc_id"].implode()))
+    own = rows_of(plan, "documents", spans["doc_id"]).lazy()
     languages = languages_of(plan, own).collect()
     return types_of(plan, spans.select(*_PASSAGE, "text").join(languages, on="doc_id", maintain_order="left"))
 

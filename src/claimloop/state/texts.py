@@ -6,6 +6,7 @@ import polars as pl
 
 from claimloop.adapters.answers import Entry
 from claimloop.hashing import text_hash
+from claimloop.state.excerpts import rows_of
 from claimloop.state.materials import MATERIALS, PASSAGES, Key, Material
 from claimloop.state.plan import Plan
 
@@ -13,14 +14,10 @@ from claimloop.state.plan import Plan
 class Texts:
     def __init__(self, plan: Plan, doc_ids: Iterable[str | None], material: Material = PASSAGES) -> None:
         self.material = material
-        wanted = pl.col("doc_id").is_in(pl.Series(list(set(doc_ids)), dtype=pl.String).implode())
-        self.documents = (
-            plan.scan("documents")
-            .filter(wanted, pl.col("reason").is_null())
-            .select("doc_id", "time", "author", "language", "text")
-            .collect()
-        )
-        self.passages = plan.scan(material.spans).filter(wanted).collect().sort("doc_id", "position")
+        ids = set(doc_ids)
+        documents = rows_of(plan, "documents", ids).filter(pl.col("reason").is_null())
+        self.documents = documents.select("doc_id", "time", "author", "language", "text")
+        self.passages = rows_of(plan, material.spans, ids).sort("doc_id", "position")
         self._text = dict(self.documents.select("doc_id", "text").iter_rows())
         spans = self.passages.select("doc_id", "start_char", "end_char").iter_rows()
         self._positions = dict(zip(spans, self.passages["position"], strict=True))
