@@ -80,7 +80,7 @@ def calibrations(plan: Plan, _: list[str]) -> Iterator[Shard]:
     yield Shard(pl.DataFrame(rows, schema=_TYPES, strict=False))
 
 
-@step("calibration")
+@step("results")
 def claims(plan: Plan, _: list[str]) -> Iterator[Shard]:
     """The state, checks and recall of claims, measures and viewpoints. A measure has its claims' worst."""
     settings = plan.study.settings
