@@ -1,6 +1,9 @@
 """`init`, and the study that it writes."""
 
+import re
+
 import pytest
+from town import edit
 from typer.testing import CliRunner
 
 import claimloop
@@ -124,3 +127,22 @@ def test_what_init_cannot_settle_is_said_and_the_study_still_written(save, tmp_p
     assert list(Study(tmp_path).settings.wordings.values()) == ["Yes, it closes."]
     with pytest.raises(ClaimloopError, match="exists already"):
         claimloop.init(tmp_path, [tmp_path / "a.csv"])
+
+
+def test_a_whole_series_of_files_becomes_a_pattern_and_a_part_of_one_does_not(save, tmp_path):
+    days = [save(f"in [new]/posts_2020-10-0{n}.csv", f"text\n{TEXT} {n}\n") for n in range(1, 8)]
+    save("in [new]/accounts.csv", "user,party\nann,Blue\n")
+    claimloop.init(tmp_path / "whole", days)
+    claimloop.init(tmp_path / "part", days[:-1])
+    later = save("in [new]/posts_2021-01-01.csv", f"text\n{TEXT}\n")
+    assert list(Study(tmp_path / "whole").files.values()) == [*days, later]
+    assert list(Study(tmp_path / "part").files.values()) == days[:-1]
+
+
+def test_the_study_file_names_the_unused_columns_and_its_examples_work(save, tmp_path):
+    file = claimloop.init(tmp_path, [save("a.json", [{"text": TEXT, "outlet": "Crier", "a\nb": 1}])]).file
+    assert 'such as ["outlet", "a\\nb"]' in file.read_text()
+    file.write_text(re.sub(r"^# (?=\[|\w+ = )", "", file.read_text(), flags=re.M))
+    edit(tmp_path, "keep = []", 'keep = ["outlet"]')
+    edit(tmp_path, '"one_claim", "another_claim"', '"cycle_lanes"')
+    assert set(Study(tmp_path).settings.subjects) == {"cycle_lanes", "safety"}
