@@ -60,12 +60,38 @@ def test_a_claim_is_cut_out_of_its_sentence(sentence, wording):
 @pytest.mark.parametrize(
     "sentence",
     [
+        "Councillor Quill argued that the tolls are unfair.",
+        "Ms Quill has warned that the tolls are unfair.",
+        "Quill said the tolls are unfair.",
+        "Critics say the tolls are unfair.",
+        "The tolls are unfair, Ms Quill said.",
+        "The tolls are unfair, said Ms Quill.",
+        "The tolls are unfair, the mayor told reporters.",
+        "The tolls are unfair, according to Quill.",
+    ],
+)
+def test_a_wording_leaves_out_who_said_it(sentence):
+    assert [wording.lower() for wording in clauses(sentence, "en")] == ["the tolls are unfair"]
+
+
+@pytest.mark.parametrize(
+    "wording",
+    ["Insurance claims have doubled", "The flood has claimed many lives", "Tenants must have a say"],
+)
+def test_a_word_of_speech_in_another_sense_stays(wording):
+    assert list(clauses(wording, "en")) == [wording]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
         "Happy new year to all our readers!",
         "Housing policy in the harbour district.",
         "She was wrong about that.",
         "This plan is a disaster.",
         "Let's keep the valley green!",
         "The fair is on June 12.",
+        "The bridge is 'unsafe'.",
         "Good news for anglers, rowers and swimmers.",
     ],
 )

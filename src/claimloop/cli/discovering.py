@@ -33,6 +33,9 @@ def discover(
         list[int] | None,
         typer.Option(metavar="N", help="Only add this candidate of the last list; may be repeated."),
     ] = None,
+    viewpoints: Annotated[
+        bool, typer.Option("--viewpoints", help="Only propose viewpoints, which is much quicker.")
+    ] = False,
 ) -> None:
     """Suggest claims to measure, from a sample of the corpus, and viewpoints if it has [statements]."""
     from claimloop.state.study import Study
@@ -42,17 +45,37 @@ def discover(
         say(f"study.toml now has: {', '.join(claimloop.add_candidates(study, add))}.")
         say(f"Next: claimloop run {folder}", "bold")
         return
-    found = claimloop.discover(study, top=top, sample=sample, by=by, fact_checks=fact_checks)
+    if not viewpoints:
+        _show_claims(
+            claimloop.discover(study, top=top, sample=sample, by=by, fact_checks=fact_checks), folder
+        )
+    if viewpoints or Study(study).settings.statements is not None:
+        _show_viewpoints(claimloop.propose_viewpoints(study), folder)
+
+
+def _show_claims(found: "Discovery", folder: str) -> None:
     _show(found)
     if found.candidates:
         say(f"Table: {found.table}")
-        say(f"Next: claimloop discover {folder} --add N, or the page Discover of `claimloop open`", "bold")
-    if Study(study).settings.statements is not None:
-        _show_viewpoints(claimloop.propose_viewpoints(study))
+        say(f"Next: claimloop discover {folder} --add N, or Discover in `claimloop open {folder}`", "bold")
+    else:
+        say(f"Next: read the texts and draft a claim yourself, with `claimloop open {folder}`", "bold")
 
 
-def _show_viewpoints(found: "Proposed") -> None:
+def _show_viewpoints(found: "Proposed", folder: str) -> None:
     say("\nViewpoints", "bold underline")
+    page = f"on the page Viewpoints of `claimloop open {folder}`"
+    if not found.sample:
+        say(
+            "None, since no statement was found. A statement is a quotation of a named speaker, on the "
+            "'topic' under [statements] if there is one. What authors say themselves is counted by claims."
+        )
+        say(f"Next: claimloop status {folder}, which counts the quotations that were dropped", "bold")
+        return
+    if not found.viewpoints:
+        say(f"None: {counted(found.sample, 'statement')} gave no group of like ones from several articles.")
+        say(f"Next: add more articles, or write your own viewpoints {page}", "bold")
+        return
     how = found.model or "clustering, so a group may hold both sides of its subject"
     say(f"{len(found.viewpoints)} from {counted(found.sample, 'statement')}, by {how}.")
     if found.failures:
@@ -62,7 +85,7 @@ def _show_viewpoints(found: "Proposed") -> None:
         say(f"     {counted(own.statements, 'statement')} by {counted(own.actors, 'actor')}")
         for claim in (claim for claim in own.claims if claim != own.definition):
             say(f"     {claim}", "dim")
-    say("Next: rename, merge, add to and accept them on the page Viewpoints of `claimloop open`", "bold")
+    say(f"Next: rename, merge, add to and accept them {page}", "bold")
 
 
 def _show(found: "Discovery") -> None:

@@ -46,12 +46,22 @@ _VERB = _cue(
     rf"|denies|relies|\w{{3,}}s(?= (?:{_DETERMINER}) )))\b"
 )
 _DEPENDENT = _cue(rf"\b(?:{_ASKING}|that|if|when|because|while)\b")
+_SAYS = r"said|says|(?<=[^s]s )say|argue[ds]|insist(?:s|ed)|contend(?:s|ed)"
+# These are verbs of speech only before "that", or after what was said.
+_MAY_SAY = (
+    "argue|insist|claim(?:s|ed)?|warn(?:s|ed)?|add(?:s|ed)|stated|note[ds]|suggested|admit(?:s|ted)"
+    "|acknowledge[ds]|stressed|explain(?:s|ed)|confirmed|announce[ds]|reported|wrote|den(?:y|ies|ied)"
+)
+_SAYING = rf"\b(?:{_SAYS}|told|according to|(?:added|claimed|warned|wrote|explained)$)\b"
+_ATTRIBUTED = _cue(rf"{_SAYING}|\b(?:{_MAY_SAY}) that\b")
+_SPEAKER = _cue(rf"(?:[^ ,]+ ){{0,5}}{_SAYING}")
 _BORDER = _cue(
     r"(?:[,;:] | ?[—–] ?| --? |\.\.\. ?|… ?)(?:(?:and|but|so|yet|because|while|that|&) )?"
     r"| (?:and|but|because|while|&)(?: that)? "
     r"| (?=(?:instead of|rather than|in order to|so that|at a time|in the mid\w+|during|despite|amid) )"
-    r"|(?<=\b(?:clear|know[sn]?|knew|believe|think|agree|fact|truth|says?|said|show(?:s|ed|n)?|found"
-    r"|proves?|doubt|reminder|is|argues?|suggests?|confirms?|means|concluded?|evidence)) that "
+    r"|(?<=\b(?:clear|know[sn]?|knew|believe|think|agree|fact|truth|say|show(?:s|ed|n)?|found"
+    rf"|proves?|doubt|reminder|is|suggests?|confirms?|means|concluded?|evidence|{_SAYS}|{_MAY_SAY})) that "
+    rf"|(?<=\b(?:{_SAYS})) "
 )
 _PURPOSE = _cue(
     rf"(?<=\b(?:{_AUXILIARY}) (?:\w+ )+\w{{3,}}[^su\W]s)(?<!\b(?:{_BARE}|effort|plan|tri|attempt)e?s)"
@@ -91,7 +101,7 @@ _POINTING_IN_GERMAN = _cue(
     r"\b(?:ich|mi(?:ch|r)|mein\w*|du|di(?:ch|r)|dein\w*|euch|heute|morgen|gestern|hier|dies\w*)\b"
     r"|^(?:das|es|er|sie) (?:ist|war|sind|hat|haben|wird|muss|kann)\b"
 )
-_NOISE = regex.compile(r"[?？؟:\"“”„«»()\[\]/|<>=@\p{So}\ufe0f\u2066-\u2069]")
+_NOISE = regex.compile(r"[?？؟:\"“”„«»()\[\]/|<>=@\p{So}\ufe0f\u2066-\u2069]| ['‘]\p{L}")
 _TAG = regex.compile(r"(?<!\w)(?:#(?=\w*\p{L})|@(?=(?:\p{Lu}\p{L}+){2,}\b))(\w+)")
 
 
@@ -110,7 +120,8 @@ def clauses(sentence: str, language: str) -> Iterator[str]:
         firm = not _LISTING.fullmatch(border[0]) or border[0] == " "
         if firm or "," in border[0] or _has_verb(before):
             starts.append(border.end())
-        whole = firm or _ASIDE.match(after) or (_has_verb(after) and not _OPEN_PHRASE.search(before))
+        aside = _ASIDE.match(after) or ("," in border[0] and _SPEAKER.match(after))
+        whole = firm or aside or (_has_verb(after) and not _OPEN_PHRASE.search(before))
         if whole and border[0] != " that ":
             ends.append(border.start())
     ends += [found.start() for found in _PURPOSE.finditer(sentence)]
@@ -128,7 +139,7 @@ def _is_short_and_plain(clause: str) -> bool:
 
 
 def _stands_alone(clause: str) -> bool:
-    faults = (_NO_SUBJECT, _CUT_SHORT, _POINTING, _NOTICE)
+    faults = (_NO_SUBJECT, _CUT_SHORT, _POINTING, _NOTICE, _ATTRIBUTED)
     return not any(fault.search(clause) for fault in faults) and _has_verb(clause)
 
 
