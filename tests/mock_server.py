@@ -30,9 +30,9 @@ def serving(answer):
                     for name, value in {"Content-Length": len(data), **dict(*headers)}.items():
                         self.send_header(name, value)
                     self.end_headers()
-                    self.wfile.write(data)
+                    self.wfile.write(b"" if self.command == "HEAD" else data)
 
-        do_GET = do_POST = respond
+        do_GET = do_HEAD = do_POST = respond
 
         def log_message(self, *arguments):
             pass

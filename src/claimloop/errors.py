@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class ClaimloopError(Exception):
@@ -14,3 +15,7 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     if near := get_close_matches(name.casefold(), by_folded, n=1):
         return f"Did you mean '{by_folded[near[0]]}'?"
     return f"Choose from: {', '.join(by_folded.values())}." if by_folded else "There is none to choose from."
+
+
+def too_new(path: Path) -> ClaimloopError:
+    return ClaimloopError(f"{path} was written by a newer claimloop. Upgrade claimloop to open it.")

@@ -1,7 +1,8 @@
 """Hashes that are the same on every machine and in every release. answers.sqlite stores some of them."""
 
 import json
-from hashlib import blake2b
+from hashlib import blake2b, file_digest
+from pathlib import Path
 from typing import Any
 
 
@@ -17,3 +18,8 @@ def lottery(key: str) -> float:
 
 def fingerprint(*parts: Any) -> str:
     return blake2b(json.dumps(parts, sort_keys=True, default=str).encode(), digest_size=12).hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()

@@ -23,5 +23,5 @@ def test_a_fine_tuned_folder_serves_as_the_model_and_is_not_tested_on_its_traini
 def test_too_few_labels_and_a_folder_in_use_are_refused(study):
     with pytest.raises(claimloop.ClaimloopError, match="at least 50 labels"):
         claimloop.finetune(study, study / "mine")
-    with pytest.raises(claimloop.ClaimloopError, match="exists already"):
+    with pytest.raises(claimloop.ClaimloopError, match="already exists"):
         claimloop.finetune(study, study / "posts", labels=study / "gold.csv")

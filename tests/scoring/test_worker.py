@@ -1,5 +1,12 @@
 """What a cluster is sent."""
 
+import pytest
+from distributed import LocalCluster
+
+from claimloop.adapters.cluster import Cluster
+from claimloop.adapters.hub import ModelSource
+from claimloop.errors import ClaimloopError
+from claimloop.scoring import worker
 from claimloop.scoring.worker import ModelFiles
 
 
@@ -8,3 +15,25 @@ def test_only_the_models_own_files_are_sent(tmp_path):
     for name in (*own, "hf_token.txt", "tokenized_interviews.csv", "database_config.json", "vocabulary.xlsx"):
         (tmp_path / name).touch()
     assert set(ModelFiles("model", tmp_path).files) == own
+
+
+def test_a_cluster_with_other_code_is_refused(tmp_path, monkeypatch):
+    def later_release(*arguments):
+        raise AssertionError
+
+    def read():
+        with cluster.used():
+            return list(cluster.stream(dict, ModelSource("model", tmp_path), ["A text."]))
+
+    (tmp_path / "model").mkdir()
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **loopback) as workers:
+        cluster = Cluster(workers.scheduler_address)
+        monkeypatch.setattr(worker, "CODE", "newer")
+        with pytest.raises(ClaimloopError, match=r"worker at tcp://127.* has another version"):
+            read()
+        later_release.__module__, later_release.__qualname__ = worker.__name__, "later_release"
+        for name in ("later_release", "outputs_on_worker"):
+            monkeypatch.setattr(worker, name, later_release, raising=False)
+        with pytest.raises(ClaimloopError, match=r"cluster at tcp://127.* has another version"):
+            read()

@@ -10,7 +10,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from claimloop.adapters.backups import back_up
-from claimloop.errors import ClaimloopError
+from claimloop.errors import ClaimloopError, too_new
 from claimloop.hashing import fingerprint
 
 
@@ -157,9 +157,7 @@ class AnswerLog:
     def _version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > len(MIGRATIONS):
-            raise ClaimloopError(
-                f"{self.path} was written by a newer claimloop. Upgrade claimloop to open it."
-            )
+            raise too_new(self.path)
         return version
 
     def _migrate(self, connection: sqlite3.Connection) -> None:

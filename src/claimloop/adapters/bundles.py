@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from claimloop.adapters.files import replacing
-from claimloop.errors import ClaimloopError
+from claimloop.errors import ClaimloopError, too_new
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -65,9 +65,7 @@ def open_bundle(path: Path) -> Iterator[Bundle]:
             folder = path if path.is_dir() else _unpack(path, Path(unpacked))
             manifest = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
             if manifest["format"] > FORMAT:
-                raise ClaimloopError(
-                    f"{path} was written by a newer claimloop. Upgrade claimloop to open it."
-                )
+                raise too_new(path)
             yield Bundle(manifest, *(_tables(folder / name) for name in ("data", "recorded", "published")))
     except (
         zipfile.BadZipFile,

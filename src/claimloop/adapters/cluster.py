@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -47,16 +48,17 @@ class Cluster:
             self.in_use = False
             if self._client:
                 self._client.close()
+                self._client, self._sent = None, set()
 
     def stream(self, kind: type, source: ModelSource, inputs: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
         try:
             from distributed import KilledWorker
         except ImportError:
             raise ClaimloopError('[cluster] needs Dask. Install it with pip install ".[cluster]".') from None
-        from claimloop.scoring.worker import read_on_worker
+        from claimloop.scoring.worker import CODE, read_on_worker
 
         name = f"claimloop-{fingerprint(source.name, source.pin())}"
-        read = partial(read_on_worker, f"{kind.__module__}:{kind.__name__}", name)
+        read = partial(read_on_worker, CODE, f"{kind.__module__}:{kind.__name__}", name)
         folder = source.folder()
         try:
             client = self._prepared(name, folder)
@@ -67,16 +69,26 @@ class Cluster:
                 f"Give each 4 GB or more. {_WAY_OUT}"
             ) from None
         except ModuleNotFoundError as error:
-            raise ClaimloopError(
-                f"The cluster at {self.address} lacks the module '{error.name}'. Start its scheduler and "
-                "its workers from an environment with this version of claimloop."
-            ) from None
+            raise self._differs(f"lacks the module '{error.name}'") from None
+        except (
+            RuntimeError,
+            AttributeError,
+        ) as error:  # the task could not be unpickled
+            if not re.search("during deserialization|Can't get attribute", str(error)):
+                raise
+            raise self._differs("has another version of claimloop, or none") from None
         except (OSError, CancelledError) as error:
             cause = str(error).partition("\n")[0][:200] or "the connection was lost"
             raise ClaimloopError(
                 f"The scheduler at {self.address} cannot be reached ({cause}). Start it, or correct "
                 f"'scheduler' under [cluster] in study.toml. {_WAY_OUT}"
             ) from None
+
+    def _differs(self, how: str) -> ClaimloopError:
+        return ClaimloopError(
+            f"The cluster at {self.address} {how}. Start its scheduler and its workers from an environment "
+            f"with this version of claimloop. {_WAY_OUT}"
+        )
 
     def _prepared(self, name: str, folder: Path) -> "Client":
         from distributed import Client

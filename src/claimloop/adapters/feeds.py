@@ -91,6 +91,8 @@ def _get(url: str, conditions: dict[str, str], deadline: float) -> tuple[bytes, 
     """The body, and the headers that ask whether it has changed since. None if it has not."""
     import httpx
 
+    from claimloop.adapters.web import retry_after
+
     if (timeout := min(TIMEOUT_SECONDS, deadline - time.monotonic())) <= 0:
         raise _Failed("other feeds used up the time")
     headers = {"User-Agent": "claimloop", **conditions}
@@ -100,9 +102,8 @@ def _get(url: str, conditions: dict[str, str], deadline: float) -> tuple[bytes, 
                 return None
             if not response.is_success:
                 may_pass = response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS
-                asked = response.headers.get("Retry-After", "")
-                wait = float(asked) if asked.isdecimal() else 0
-                raise _Failed(f"the server answered {response.status_code}", wait if may_pass else None)
+                wait = retry_after(response.headers) if may_pass else None
+                raise _Failed(f"the server answered {response.status_code}", wait)
             data = bytearray()
             for chunk in response.iter_bytes():
                 data += chunk

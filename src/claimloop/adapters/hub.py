@@ -1,6 +1,5 @@
 """From a model's name to one fixed revision of it, in a local folder."""
 
-import hashlib
 import os
 import re
 import tomllib
@@ -8,16 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import tomlkit
 
 from claimloop.adapters.files import write_text
-from claimloop.errors import ClaimloopError
-from claimloop.hashing import fingerprint
+from claimloop.errors import ClaimloopError, too_new
+from claimloop.hashing import file_hash, fingerprint
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 LOCK_VERSION = 1
+_SMALL_FILES = ("*.json", "*.model", "*.txt", "*.jinja", "bpe.codes")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
 
@@ -29,6 +30,12 @@ class ModelSource:
     root: Path
     requested: str | None = None
     section: str = "scoring"  # the table of study.toml that names it; empty for a command's option
+
+    @classmethod
+    def from_option(cls, name: str, root: Path) -> Self:
+        """A folder that a command is given is relative to the working directory, not to `root`."""
+        folder = Path(name).expanduser()
+        return cls(str(folder.resolve()) if folder.is_dir() else name, root, section="")
 
     @property
     def revision(self) -> str | None:
@@ -47,7 +54,7 @@ class ModelSource:
             )
         from huggingface_hub import hf_hub_download
 
-        with self._explained():
+        with self._online():
             revision = Path(hf_hub_download(self.name, "config.json", revision=self.requested)).parent.name
         models = self._read_lock() | {self._lock_key: revision}
         write_text(self.root / "study.lock", tomlkit.dumps({"version": LOCK_VERSION, "models": models}))
@@ -57,26 +64,26 @@ class ModelSource:
         """The model's files. Asks the hub only if they are not on this machine yet."""
         if self.local.is_dir():
             return self.local
+        revision = self.pin()
+        for weights in _WEIGHTS:
+            with suppress(OSError):  # also raised for a download that was interrupted
+                if folder := self._snapshot(revision, weights, offline=True):
+                    return folder
+        with self._online():
+            for weights in _WEIGHTS:
+                if folder := self._snapshot(revision, weights, offline=False):
+                    return folder
+            raise FileNotFoundError("it has no weights for PyTorch")
+
+    def _snapshot(self, revision: str, weights: str, offline: bool) -> Path | None:
+        """None if the model has no weights of that kind."""
         from huggingface_hub import snapshot_download
 
-        revision = self.pin()
-        small = ["*.json", "*.model", "*.txt", "*.jinja"]
-        for weights in _WEIGHTS:
-            with suppress(OSError):
-                folder = Path(
-                    snapshot_download(
-                        self.name, revision=revision, allow_patterns=[*small, weights], local_files_only=True
-                    )
-                )
-                if any(folder.glob(weights)):
-                    return folder
-        with self._explained():
-            # The weights come last, so that their presence shows a complete download.
-            for patterns in (small, *_WEIGHTS):
-                folder = Path(snapshot_download(self.name, revision=revision, allow_patterns=patterns))
-                if any(any(folder.glob(weights)) for weights in _WEIGHTS):
-                    break
-        return folder
+        files = [*_SMALL_FILES, weights]
+        folder = Path(
+            snapshot_download(self.name, revision=revision, allow_patterns=files, local_files_only=offline)
+        )
+        return folder if any(folder.glob(weights)) else None
 
     @property
     def local(self) -> Path:
@@ -102,7 +109,7 @@ class ModelSource:
                 f"{path} is damaged. Restore it from a copy, or delete it to pin the latest revisions."
             ) from None
         if version != LOCK_VERSION:
-            raise ClaimloopError(f"{path} was written by a newer claimloop. Upgrade claimloop to open it.")
+            raise too_new(path)
         return models
 
     def _content_hash(self) -> str:
@@ -110,17 +117,14 @@ class ModelSource:
         stats = [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
         note = self.root / ".claimloop" / "models" / fingerprint(stats)
         if not note.exists():
-            digests = []
-            for path in files:
-                with path.open("rb") as file:
-                    digests.append((path.name, hashlib.file_digest(file, "sha256").hexdigest()))
-            write_text(note, fingerprint(digests))
+            write_text(note, fingerprint([(path.name, file_hash(path)) for path in files]))
         return note.read_text()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
-        from huggingface_hub import errors
+    def _online(self) -> Iterator[None]:
+        from huggingface_hub import constants, errors
 
+        constants.HF_HUB_DISABLE_TELEMETRY = True  # in a notebook, the variable may have come too late
         try:
             yield
         except errors.RevisionNotFoundError:
@@ -128,10 +132,11 @@ class ModelSource:
                 f"The model '{self.name}' has no revision '{self.requested or self.revision}'. "
                 f"Correct 'revision' under [{self.section}] in study.toml, or the pin in study.lock."
             ) from None
-        except (OSError, errors.HFValidationError, errors.EntryNotFoundError):
+        except Exception as error:  # A broken transfer raises the errors of whichever library carried it.
             at = f" at revision '{self.requested}'" if self.requested else ""
+            cause = str(error).strip().partition("\n")[0][:120] or type(error).__name__
             raise ClaimloopError(
                 f"The model '{self.name}'{at} is not a folder of this study, is not on this machine and "
-                f"could not be fetched from huggingface.co. Check its name {self._where}, "
-                "and that you are online; a private model needs HF_TOKEN."
+                f"could not be fetched from huggingface.co ({cause}). Check its name {self._where}, "
+                "and that you are online; a private or gated model needs HF_TOKEN."
             ) from None

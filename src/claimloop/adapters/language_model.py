@@ -167,10 +167,7 @@ def language_model(
     folder = folder or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "claimloop"
     opened = CachedLanguageModel(settings, folder, Cache(folder / "cache.sqlite"))
     if opened.source:
-        local = Path(opened.name).expanduser()
-        opened.source = ModelSource(
-            str(local.resolve()) if local.is_dir() else opened.name, folder, section=""
-        )
+        opened.source = ModelSource.from_option(opened.name, folder)
     return opened
 
 

@@ -72,6 +72,20 @@ def up_to(share: int, advance: Callable[[int], None]) -> Iterator[Callable[[int]
     capped(share)
 
 
+@contextmanager
+def in_per_cent(doing: str) -> Iterator[Callable[[float, float], None]]:
+    """For work that learns its size late. Yields a function to call with (done by now, total)."""
+    with progress(f"{doing}, in per cent", 100) as advance:
+        shown = 0
+
+        def reach(done: float, total: float) -> None:
+            nonlocal shown
+            advance(step := (int(100 * done / total) if total else 100) - shown)
+            shown += step
+
+        yield reach
+
+
 def read_progress(note: Path) -> dict[str, Any] | None:
     try:
         state: dict[str, Any] = json.loads(note.read_text(encoding="utf-8"))

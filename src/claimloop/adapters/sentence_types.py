@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 _UNDETERMINED = "und"
 
 
+def folder_of(model: str | Path | None) -> str | None:
+    """A command's --model, as `SentenceTyper` takes it."""
+    return str(Path(model).expanduser().resolve()) if model and model != "built-in" else None
+
+
 class SentenceTyper:
     """`model` is None for the built-in one, or else a folder, relative to `root`."""
 

@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Any
 
 from claimloop.adapters.files import write_text
-from claimloop.errors import ClaimloopError
+from claimloop.errors import ClaimloopError, too_new
 
 FORMAT = 1
 
@@ -59,4 +59,4 @@ def _read(path: Path) -> dict[str, Any]:
         raise ClaimloopError(
             f"{path} is damaged. Restore it from a copy, or delete it to look its names up again."
         ) from None
-    raise ClaimloopError(f"{path} was written by a newer claimloop. Upgrade claimloop to open it.")
+    raise too_new(path)

@@ -46,7 +46,9 @@ def request(client: httpx.Client, method: str, url: str, **options: Any) -> Resp
         body = json.loads(data)
     except (ValueError, RecursionError):
         body = None
-    return Response(response.status_code, body if isinstance(body, dict) else {}, _asked(response.headers))
+    return Response(
+        response.status_code, body if isinstance(body, dict) else {}, retry_after(response.headers)
+    )
 
 
 def pause(attempt: int, at_least: float) -> float:
@@ -54,7 +56,8 @@ def pause(attempt: int, at_least: float) -> float:
     return max(at_least, FIRST_PAUSE_SECONDS * 2**attempt * random.uniform(1, 1.25))
 
 
-def _asked(headers: httpx.Headers) -> float:
+def retry_after(headers: httpx.Headers) -> float:
+    """The seconds that a server asks to be left alone, or 0."""
     value = headers.get("Retry-After", "")
     readings = (
         lambda: float(headers.get("Retry-After-Ms", "")) / 1000,

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from claimloop.adapters.classifiers import ByScoring
 from claimloop.adapters.files import write_text
-from claimloop.adapters.progress import progress
+from claimloop.adapters.progress import in_per_cent
 from claimloop.api.labels import Labels, majority, read_labels
 from claimloop.api.running import ready_for
 from claimloop.calibration.consensus import verdicts
 from claimloop.errors import ClaimloopError
+from claimloop.scoring.folders import check_unused
 from claimloop.state.items import item_ids
 from claimloop.state.materials import PASSAGES, Key
 from claimloop.state.plan import Plan
@@ -27,8 +28,7 @@ def finetune(study: StudyPath, out: str | Path, *, labels: str | Path | None = N
     calibration and evaluation can leave them out.
     """
     out = Path(out).expanduser()
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise ClaimloopError(f"{out} exists already. Choose a new folder for the model.")
+    check_unused(out)
     opened = Study(study)
     subjects = opened.settings.subjects
     labelled = read_labels(labels, subjects) if labels else None
@@ -56,13 +56,8 @@ def finetune(study: StudyPath, out: str | Path, *, labels: str | Path | None = N
         )
     from claimloop.scoring.finetune import finetune as train
 
-    with progress("Fine-tuning, in per cent", 100) as advance:
-        train(
-            base.source.folder(),
-            examples,
-            out,
-            progress=lambda done, total: advance(100 * done // total - 100 * (done - 1) // total),
-        )
+    with in_per_cent("Fine-tuning") as reach:
+        train(base.source.folder(), examples, out, progress=reach)
     write_text(out / TRAINED_ON, json.dumps(sorted(seen)))
     return len(examples)
 

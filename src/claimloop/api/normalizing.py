@@ -14,7 +14,7 @@ from claimloop.adapters.hub import ModelSource
 from claimloop.adapters.language_model import CachedLanguageModel, language_model
 from claimloop.adapters.models import CachedEmbedder, CachedScorer
 from claimloop.adapters.normalizer import entailment, usual_method
-from claimloop.adapters.progress import progress
+from claimloop.adapters.progress import in_per_cent, progress
 from claimloop.corpus.languages import UNDETERMINED, detect_languages
 from claimloop.errors import ClaimloopError, suggest
 from claimloop.normalization import normalizer
@@ -126,14 +126,8 @@ def finetune_normalizer(
     assert source
     from claimloop.normalization.training import finetune
 
-    with progress("Fine-tuning, in per cent", 100) as advance:
-        finetune(
-            source.folder(),
-            examples,
-            Path(out).expanduser(),
-            epochs,
-            lambda done, total: advance(100 * done // total - 100 * max(done - 1, 0) // total),
-        )
+    with in_per_cent("Fine-tuning") as reach:
+        finetune(source.folder(), examples, Path(out).expanduser(), epochs, reach)
     return len(examples)
 
 

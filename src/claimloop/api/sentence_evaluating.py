@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from claimloop.adapters.files import replacing
-from claimloop.adapters.progress import progress, up_to
-from claimloop.adapters.sentence_types import SentenceTyper
+from claimloop.adapters.progress import in_per_cent, progress, up_to
+from claimloop.adapters.sentence_types import SentenceTyper, folder_of
 from claimloop.api.sentence_sources import Origin, scratch
-from claimloop.api.sentence_training import EPOCHS, Trainer, in_per_cent, notes_on, sampled, trainer_for
+from claimloop.api.sentence_training import EPOCHS, Trainer, notes_on, sampled, trainer_for
 from claimloop.calibration.agreement import Agreement
 from claimloop.errors import ClaimloopError
 from claimloop.report.spreadsheets import write_csv
@@ -20,7 +21,6 @@ from claimloop.sentence_types.training import classical, scores
 from claimloop.sentence_types.training.labels import FACTUAL, NONE, NOT_FACTUAL, TWO_CLASSES, wording_hash
 from claimloop.sentence_types.training.merging import BY_VOTES, check_method
 
-BUILT_IN = "built-in"
 FOLDS = 5
 MAX_DOMAINS = 50
 
@@ -119,10 +119,14 @@ def _held_out(tested: pl.DataFrame, trainer: Trainer, baselines: Sequence[str]) 
     # Merged first, so that a part with too few labels is refused before the slow work.
     training = {part: trainer.merged(rows) for part, rows in unlike.items()}
     vectors, frames = trainer.vectors, []
-    with in_per_cent("Training and testing", len(training)) as done:
+    with in_per_cent("Training and testing") as reach:
+
+        def done(parts_before: int, steps: int, total: int) -> None:
+            reach(parts_before + (steps / total if total else 1), len(training))
+
         for number, (part, (rows, labels)) in enumerate(training.items()):
             test = np.flatnonzero(parts == part)
-            own = trainer.predict(rows, labels, test, lambda share: done(number + share))  # noqa: B023
+            own = trainer.predict(rows, labels, test, partial(done, number))
             found = {"fine-tuned" if trainer.epochs else "head alone": own}
             found |= {name: classical.predict(name, texts, vectors, rows, labels, test) for name in baselines}
             frames += [
@@ -152,10 +156,6 @@ def _with_model(tested: pl.DataFrame, two_classes: bool, model: str | Path) -> p
     return tested.with_columns(
         model=pl.lit(str(model)), predicted=pl.Series(names).gather(found.argmax(axis=1))
     )
-
-
-def folder_of(model: str | Path | None) -> str | None:
-    return None if model in (None, BUILT_IN) else str(Path(model or "").expanduser().resolve())
 
 
 def _summed_up(found: pl.DataFrame, agreement: Agreement, by_part: bool, notes: list[str]) -> Evaluated:

@@ -10,8 +10,7 @@ import polars as pl
 
 from claimloop.adapters.files import replacing
 from claimloop.adapters.progress import progress
-from claimloop.adapters.sentence_types import SentenceTyper
-from claimloop.api.sentence_evaluating import folder_of
+from claimloop.adapters.sentence_types import SentenceTyper, folder_of
 from claimloop.api.sentence_sources import Origin, scratch, with_languages
 from claimloop.corpus.cleaning import clean
 from claimloop.corpus.languages import UNDETERMINED

@@ -17,7 +17,7 @@ from claimloop.corpus.formats import no_column
 from claimloop.corpus.names import fold
 from claimloop.corpus.tables import read_cells
 from claimloop.errors import ClaimloopError
-from claimloop.sentence_types.languages import languages_of
+from claimloop.sentence_types.languages import language_code, languages_of
 from claimloop.sentence_types.scheme import TYPES
 from claimloop.sentence_types.training.labels import Labels, class_named, main_languages, one_of
 from claimloop.state.plan import Plan
@@ -83,9 +83,7 @@ def scratch() -> Iterator[tuple[Path, Cache]]:
 
 def with_languages(rows: pl.DataFrame, stated: Sequence[str]) -> tuple[pl.DataFrame, list[str]]:
     """Gives each row one of the `stated` languages, or else of the main ones."""
-    codes = list(dict.fromkeys(code.strip().lower() for code in stated))
-    if wrong := [code for code in codes if not re.fullmatch("[a-z]{2}", code)]:
-        raise ClaimloopError(f"'{wrong[0]}' is not a language code. Use two letters, such as en or de.")
+    codes = list(dict.fromkeys(map(language_code, stated)))
     if len(codes) == 1:
         return rows.with_columns(language=pl.lit(codes[0])), codes
     if "language" not in rows.columns or rows["language"].has_nulls():

@@ -11,7 +11,7 @@ import numpy as np
 
 from claimloop.adapters.hub import ModelSource
 from claimloop.adapters.models import CachedEmbedder
-from claimloop.adapters.progress import progress
+from claimloop.adapters.progress import in_per_cent, progress
 from claimloop.api.sentence_sources import Origin, scratch
 from claimloop.calibration.agreement import Agreement
 from claimloop.errors import ClaimloopError
@@ -65,7 +65,7 @@ def train_sentence_types(
         with trainer_for(origin, labels, codes, encoder, epochs, merge, seed) as trainer:
             rows, merged = trainer.merged(np.arange(len(labels)))
             trainer.vectors  # noqa: B018  Embedding has a progress bar of its own.
-            with in_per_cent("Fine-tuning", 1) as done:
+            with in_per_cent("Fine-tuning") as done:
                 head = trainer.fit(rows, merged, draft, done)
             name, counts = trainer.embedder.source.name, labels.counts(merged)
             made = {"encoder": name, "revision": trainer.embedder.source.pin(), "merge": merge}
@@ -125,7 +125,7 @@ class Trainer:
             )
         return rows[kept], merged[kept]
 
-    def fit(self, rows: Indices, labels: Indices, out: Path, done: Callable[[float], None]) -> Head:
+    def fit(self, rows: Indices, labels: Indices, out: Path, done: Callable[[int, int], None]) -> Head:
         from claimloop.sentence_types.training.encoder import finetune
 
         sentences = self.sentences(rows)
@@ -136,7 +136,7 @@ class Trainer:
         )
 
     def predict(
-        self, rows: Indices, labels: Indices, test: Indices, done: Callable[[float], None]
+        self, rows: Indices, labels: Indices, test: Indices, done: Callable[[int, int], None]
     ) -> Indices:
         """Train on `rows`, and give the classes of the rows `test`."""
         from claimloop.scoring.embedder import Embedder
@@ -171,8 +171,7 @@ def trainer_for(
         return
     name = str(encoder or (ENGLISH_EMBEDDING if languages == ["en"] else MULTILINGUAL_EMBEDDING))
     with scratch() as (root, cache):
-        folder = Path(name).expanduser()
-        source = ModelSource(str(folder.resolve()) if folder.is_dir() else name, root)
+        source = ModelSource.from_option(name, root)
         try:
             source.folder()
         except ClaimloopError:
@@ -194,17 +193,3 @@ def notes_on(labels: Labels, kept: int, method: str) -> list[str]:
         f"of {len(labels):,} sentences, in merging by '{method}'": len(labels) - kept,
     }
     return [f"Left out {count:,} {what}." for what, count in left_out.items() if count]
-
-
-@contextmanager
-def in_per_cent(doing: str, parts: int) -> Iterator[Callable[[float], None]]:
-    """Yields a function to call with the parts that are done by now."""
-    with progress(f"{doing}, in per cent", 100) as advance:
-        shown = 0
-
-        def reach(done: float) -> None:
-            nonlocal shown
-            advance(step := int(100 * done / parts) - shown)
-            shown += step
-
-        yield reach

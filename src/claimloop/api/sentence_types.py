@@ -1,6 +1,5 @@
 """Adding sentence types to any table."""
 
-import re
 import shutil
 from collections import Counter
 from collections.abc import Sequence
@@ -14,10 +13,10 @@ from numpy.typing import NDArray
 from claimloop.adapters.cache import Cache
 from claimloop.adapters.copies import read_to_copy, write_copy
 from claimloop.adapters.progress import progress, up_to
-from claimloop.adapters.sentence_types import SentenceTyper
+from claimloop.adapters.sentence_types import SentenceTyper, folder_of
 from claimloop.corpus.languages import UNDETERMINED
 from claimloop.errors import ClaimloopError
-from claimloop.sentence_types.languages import languages_of
+from claimloop.sentence_types.languages import language_code, languages_of
 from claimloop.sentence_types.scheme import TYPES
 from claimloop.sentence_types.texts import judge_texts
 
@@ -41,13 +40,15 @@ def label_sentence_types(
 ) -> Labelled:
     """Copy a table to `out` with a column `sentence_type`, blank where the text is blank or in a language
     that the model does not cover. `language` is that of all texts; without it each text's is detected."""
-    out = Path(out)
-    cells, texts = read_to_copy(Path(table), out, column, ["sentence_type"])
+    out = Path(out).expanduser()
+    cells, texts = read_to_copy(Path(table).expanduser(), out, column, ["sentence_type"])
     # Outlasts a killed run, so that the next one goes on where it stopped.
     work = out.with_name(f".{out.name}.claimloop")
-    typer = SentenceTyper(str(Path(model).resolve()) if model else None, work, Cache(work / "cache.sqlite"))
+    typer = SentenceTyper(folder_of(model), work, Cache(work / "cache.sqlite"))
     rows = pl.DataFrame({"text": texts}).with_row_index().filter(pl.col("text").str.contains(r"\S"))
-    rows = rows.with_columns(language=pl.lit(_code(language)) if language else languages_of(rows["text"]))
+    rows = rows.with_columns(
+        language=pl.lit(language_code(language)) if language else languages_of(rows["text"])
+    )
     rows, note = _covered(rows, typer.languages)
     types = pl.repeat(None, len(cells), dtype=pl.String, eager=True)
     with progress("Sentence types", len(rows)) as advance:
@@ -64,13 +65,6 @@ def label_sentence_types(
     shutil.rmtree(work, ignore_errors=True)
     counts = Counter(types)
     return Labelled(cells, {name: counts[name] for name in TYPES}, note)
-
-
-def _code(language: str) -> str:
-    code = language.strip().lower()
-    if not re.fullmatch("[a-z]{2}", code):
-        raise ClaimloopError(f"'{language}' is no language code. Give two letters, such as en or de.")
-    return code
 
 
 def _covered(rows: pl.DataFrame, covered: Sequence[str]) -> tuple[pl.DataFrame, str | None]:

@@ -14,7 +14,7 @@ from claimloop.normalization.examples import NO_CLAIM, TRAINED_MARK, Example
 from claimloop.normalization.prompting import prompt
 from claimloop.scoring.devices import pick_device
 from claimloop.scoring.folders import new_folder
-from claimloop.scoring.loading import load_generator, quiet
+from claimloop.scoring.loading import load_generator, save
 from claimloop.scoring.training import in_batches, seeded, train
 from claimloop.scoring.windows import USUAL_WINDOW, Window
 
@@ -61,7 +61,5 @@ def finetune(
         rate = LEARNING_RATE.get(model.config.model_type, OTHER_LEARNING_RATE)
         for done in train(parameters, loss, batches, rate):
             progress(done, len(batches))
-        with quiet():
-            model.save_pretrained(draft)
-            tokenizer.save_pretrained(draft)
+        save(model, tokenizer, draft)
         (draft / TRAINED_MARK).write_text(f'{{"pairs": {len(examples)}, "epochs": {epochs}}}\n', "utf-8")

@@ -15,7 +15,7 @@ from claimloop.scoring.devices import pick_device
 from claimloop.scoring.entailment import Entailment
 from claimloop.scoring.folders import new_folder
 from claimloop.scoring.forward import plain_logits
-from claimloop.scoring.loading import load_classifier, quiet
+from claimloop.scoring.loading import load_classifier, save
 from claimloop.scoring.training import in_batches, seeded, train, unfreeze_top
 from claimloop.scoring.windows import Splitter, Window
 
@@ -67,9 +67,7 @@ def finetune(
         for done in train(unfreeze_top(model, TRAINED_SHARE), loss, batches, LEARNING_RATE):
             if progress:
                 progress(done, len(batches))
-        with quiet():
-            model.save_pretrained(draft)
-            tokenizer.save_pretrained(draft)
+        save(model, tokenizer, draft)
 
 
 @torch.no_grad()

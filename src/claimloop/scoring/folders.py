@@ -8,14 +8,16 @@ from tempfile import TemporaryDirectory
 from claimloop.errors import ClaimloopError
 
 
+def check_unused(out: Path) -> None:
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise ClaimloopError(f"{out} already exists. Name a new folder for the model, or delete that one.")
+
+
 @contextmanager
 def new_folder(out: Path) -> Iterator[Path]:
     """A folder to fill, which becomes `out` if nothing fails."""
     try:
-        if out.exists() and (out.is_file() or any(out.iterdir())):
-            raise ClaimloopError(
-                f"{out} already exists. Name a new folder for the model, or delete that one."
-            )
+        check_unused(out)
         out = out.resolve()
         out.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:

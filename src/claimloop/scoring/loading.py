@@ -1,4 +1,4 @@
-"""Reading a model folder, without the network and without output on the terminal."""
+"""Reading and writing a model folder, without the network and without output on the terminal."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -82,6 +82,12 @@ def load_generator(folder: Path, dtype: torch.dtype) -> tuple[Any, Any]:
     if missing:
         raise ClaimloopError(f"The model in {folder} is not a trained language model. {LANGUAGE_ADVICE}")
     return model, tokenizer
+
+
+def save(model: Any, tokenizer: Any, folder: Path) -> None:
+    with quiet():
+        model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
 
 
 def _load(

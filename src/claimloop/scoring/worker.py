@@ -9,8 +9,12 @@ from typing import Any
 
 from distributed import Worker, WorkerPlugin, get_worker
 
+from claimloop.errors import ClaimloopError
+from claimloop.hashing import fingerprint
 from claimloop.scoring.fanning import read_batch
 
+# Taken on import, since a worker that outlives an upgrade goes on with the old code.
+CODE = fingerprint([path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))])
 _SMALL_FILES = (
     *("config.json", "*/config.json", "sentence_bert_config.json", "modules.json", "*.index.json"),
     *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
@@ -36,8 +40,16 @@ class ModelFiles(WorkerPlugin):
             path.write_bytes(content)
 
 
-def read_on_worker(kind: str, name: str, inputs: Sequence[Any]) -> Any:
-    """The outputs of the class `kind`, as "module:Class", loaded from the `ModelFiles` called `name`."""
+def read_on_worker(code: str, kind: str, name: str, inputs: Sequence[Any]) -> Any:
+    """The outputs of the class `kind`, as "module:Class", loaded from the `ModelFiles` called `name`.
+
+    `code` is the client's `CODE`. Dask compares the versions of its own packages only.
+    """
+    if code != CODE:
+        raise ClaimloopError(
+            f"The worker at {get_worker().address} has another version of claimloop, which may score "
+            "differently. Install this version there, and start the worker again."
+        )
     with _reading:
         return read_batch(_loaded(kind, name), inputs)
 

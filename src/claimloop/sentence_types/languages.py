@@ -1,4 +1,4 @@
-"""A language for texts that are too short for the detector."""
+"""A language for texts that are too short for the detector, or as a user states it."""
 
 import re
 
@@ -6,6 +6,7 @@ import polars as pl
 
 from claimloop.corpus.cleaning import MENTION, clean, own_words
 from claimloop.corpus.languages import UNDETERMINED, detect_languages
+from claimloop.errors import ClaimloopError
 
 # Words that the neighbouring languages do not share.
 _TELLING = {
@@ -18,6 +19,12 @@ _TELLING = {
         r"für|auf|zu|nur|noch|warum|nein|danke|bitte)\b"
     ),
 }
+
+
+def language_code(stated: str) -> str:
+    if not re.fullmatch("[a-z]{2}", code := stated.strip().lower()):
+        raise ClaimloopError(f"'{stated}' is not a language code. Use two letters, such as en or de.")
+    return code
 
 
 def telling_language(text: str) -> str | None:

@@ -10,6 +10,7 @@ import polars as pl
 
 from claimloop.adapters.models import Advance
 from claimloop.adapters.progress import progress
+from claimloop.corpus.languages import UNDETERMINED
 from claimloop.corpus.tables import read_cells
 from claimloop.discovery.drafting import with_clauses
 from claimloop.discovery.fact_checks import checks_of
@@ -37,6 +38,7 @@ from claimloop.state.counts import period_in_use
 from claimloop.state.pilots import embedded
 from claimloop.state.plan import Plan
 from claimloop.state.reading import sources
+from claimloop.state.sentence_types import known_language
 from claimloop.state.study import Study
 
 MOST_FACT_CHECKS = 100_000
@@ -70,7 +72,7 @@ class StudyModels:
         typed = {
             wording: code
             for wording, code in zip(wordings, languages, strict=True)
-            if code != "en" and code in typer.languages
+            if code != "en" and code in (*typer.languages, UNDETERMINED)
         }
         types = typer.probabilities(list(typed), list(typed.values())).argmax(axis=1)
         empty = {wording for wording, number in zip(typed, types, strict=True) if TYPES[number] == "other"}
@@ -168,15 +170,11 @@ def _passages(plan: Plan, by: str) -> pl.DataFrame:
 
 def _sample(plan: Plan, passages: pl.DataFrame, size: int) -> pl.DataFrame:
     documents = plan.scan("documents").filter(pl.col("reason").is_null())
-    languages = plan.study.settings.corpus.languages
-    language = (
-        pl.col("language").fill_null("und").replace("und", languages[0] if len(languages) == 1 else "en")
-    )
     return (
         plan.scan("passages")
         .select(*_KEY, "text")
         .join(draw(passages, size).lazy(), on=_KEY)
-        .join(documents.select("doc_id", "author", "time", language), on="doc_id")
+        .join(documents.select("doc_id", "author", "time", known_language(plan)), on="doc_id")
         .sort("lottery", *_KEY)
         .collect()
     )
@@ -219,6 +217,7 @@ def _notes(plan: Plan, sentences: Sentences) -> list[str]:
         notes.append(
             f"The sample has under {FEWEST_AUTHORS} authors, so one of them alone can make a candidate."
         )
-    if 2 * sentences.languages.count("en") < len(sentences.languages) and not plan.study.language_model:
+    told = [code for code in sentences.languages if code != UNDETERMINED]
+    if 2 * told.count("en") < len(told) and not plan.study.language_model:
         notes.append("Outside English, candidates are whole sentences. A [language_model] words them better.")
     return notes

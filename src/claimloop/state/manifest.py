@@ -1,14 +1,13 @@
 """A bundle's manifest. A setting goes in only if it is named here: a path or an address can name a user."""
 
-import hashlib
 import platform
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from claimloop.adapters.hub import ModelSource
+from claimloop.hashing import file_hash
 from claimloop.settings import Settings
 from claimloop.state.bundling import Packing
 from claimloop.state.masking import Mask
@@ -70,7 +69,7 @@ def manifest(packing: Packing) -> dict[str, Any]:
             for role, source in models.items()
         },
         "inputs": [
-            {"role": role, "bytes": path.stat().st_size, "sha256": _sha256(path)} for role, path in files
+            {"role": role, "bytes": path.stat().st_size, "sha256": file_hash(path)} for role, path in files
         ],
         "settings": shared_settings(study.settings, mask),
         "listed_columns": mask.listed,
@@ -98,8 +97,3 @@ def shared_settings(settings: Settings, mask: Mask) -> dict[str, Any]:
             found[section] = shared(section, own)
     found["corpus"]["files"] = ["corpus"]
     return found
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

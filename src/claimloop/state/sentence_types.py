@@ -33,11 +33,14 @@ def check_fits(plan: Plan) -> None:
         )
 
 
-def languages_of(plan: Plan, documents: pl.LazyFrame) -> pl.LazyFrame:
+def known_language(plan: Plan) -> pl.Expr:
     """A text too short to tell is taken to be in the study's language, if that is a single one."""
     only, *others = plan.study.settings.corpus.languages or [UNDETERMINED]
-    language = pl.col("language").replace(UNDETERMINED, UNDETERMINED if others else only)
-    return documents.filter(pl.col("reason").is_null()).select("doc_id", language)
+    return pl.col("language").fill_null(UNDETERMINED).replace(UNDETERMINED, UNDETERMINED if others else only)
+
+
+def languages_of(plan: Plan, documents: pl.LazyFrame) -> pl.LazyFrame:
+    return documents.filter(pl.col("reason").is_null()).select("doc_id", known_language(plan))
 
 
 def types_of(plan: Plan, spans: pl.DataFrame) -> pl.DataFrame:

@@ -15,7 +15,7 @@ from claimloop.scoring.batches import make_blocks
 from claimloop.scoring.devices import pick_device
 from claimloop.scoring.embedder import POOLINGS, copy_embedding_settings, pooled, pooling_modes
 from claimloop.scoring.forward import plain_states
-from claimloop.scoring.loading import load_encoder, quiet
+from claimloop.scoring.loading import load_encoder, save
 from claimloop.scoring.training import in_batches, seeded, train, unfreeze_top
 from claimloop.scoring.windows import Splitter, Window
 from claimloop.sentence_types.training.labels import Indices
@@ -37,11 +37,11 @@ def finetune(
     *,
     epochs: int,
     seed: int = 0,
-    progress: Callable[[float], None] | None = None,
+    progress: Callable[[int, int], None],
 ) -> Head:
     """Goes on from a `head` that fits the untuned encoder, and writes the tuned one to `out`.
 
-    The weights of cues and terms stay as they are. `progress` is told the share that is done.
+    The weights of cues and terms stay as they are. `progress` is told the steps done and their total.
     """
     device, random = pick_device(), np.random.default_rng(seed)
     with seeded(seed):
@@ -65,10 +65,7 @@ def finetune(
         batches = in_batches(drawn, BATCH, random)
         rate = LEARNING_RATE * min(1, 384 / model.config.hidden_size) ** 2
         for done in train([*unfreeze_top(model, TRAINED_SHARE), weights], loss, batches, rate):
-            if progress:
-                progress(done / len(batches) if batches else 1)
-    with quiet():
-        model.save_pretrained(out)
-        tokenizer.save_pretrained(out)
+            progress(done, len(batches))
+    save(model, tokenizer, out)
     copy_embedding_settings(base, out)
     return head.model_copy(update={"of_vector": (HEAD_PACE * weights).tolist()})
