@@ -8,7 +8,7 @@ from claimloop.adapters.progress import progress
 from claimloop.assets.step import Shard, step
 from claimloop.state.grading import unit_values
 from claimloop.state.items import as_units
-from claimloop.state.materials import STATEMENT_ID, STATEMENTS
+from claimloop.state.materials import STATEMENTS, statement_id
 from claimloop.state.plan import Plan
 from claimloop.state.pools import scored, shown
 from claimloop.state.screening import SCORES
@@ -24,7 +24,7 @@ def statement_units(plan: Plan, months: list[str]) -> Iterator[Shard]:
     for month in months:
         said = plan.study.shards.read("statements", month)
         said = said.join(actors, on=["actor", "day"], how="left", nulls_equal=True, maintain_order="left")
-        units = said.with_columns(STATEMENT_ID, premise=premise(context))
+        units = said.with_columns(statement_id(), premise=premise(context))
         yield Shard(as_units(units.drop("context", "knowledge", "kind", "outlet")), month)
 
 

@@ -1,5 +1,7 @@
 """What a cluster is sent."""
 
+from importlib import import_module
+
 import pytest
 from distributed import LocalCluster
 
@@ -18,8 +20,11 @@ def test_only_the_models_own_files_are_sent(tmp_path):
 
 
 def test_a_cluster_with_other_code_is_refused(tmp_path, monkeypatch):
-    def later_release(*arguments):
-        raise AssertionError
+    def downgrade():
+        def read_on_worker(kind, name, inputs):
+            return inputs
+
+        import_module("claimloop.scoring.worker").read_on_worker = read_on_worker
 
     def read():
         with cluster.used():
@@ -32,8 +37,7 @@ def test_a_cluster_with_other_code_is_refused(tmp_path, monkeypatch):
         monkeypatch.setattr(worker, "CODE", "newer")
         with pytest.raises(ClaimloopError, match=r"worker at tcp://127.* has another version"):
             read()
-        later_release.__module__, later_release.__qualname__ = worker.__name__, "later_release"
-        for name in ("later_release", "outputs_on_worker"):
-            monkeypatch.setattr(worker, name, later_release, raising=False)
+        with workers.get_client() as client:
+            client.run(downgrade)
         with pytest.raises(ClaimloopError, match=r"cluster at tcp://127.* has another version"):
             read()

@@ -70,11 +70,8 @@ class Cluster:
             ) from None
         except ModuleNotFoundError as error:
             raise self._differs(f"lacks the module '{error.name}'") from None
-        except (
-            RuntimeError,
-            AttributeError,
-        ) as error:  # the task could not be unpickled
-            if not re.search("during deserialization|Can't get attribute", str(error)):
+        except (RuntimeError, TypeError) as error:
+            if not re.search(r"during deserialization|read_on_worker\(\) takes", str(error)):
                 raise
             raise self._differs("has another version of claimloop, or none") from None
         except (OSError, CancelledError) as error:

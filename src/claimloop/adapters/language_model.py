@@ -8,14 +8,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import Lock
-from time import monotonic
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
-from claimloop.adapters.cache import SAVE_SECONDS, Cache
+from claimloop.adapters.cache import Cache, saving
 from claimloop.adapters.hub import ModelSource
 from claimloop.adapters.models import Advance
 from claimloop.chat.messages import json_schema
@@ -111,19 +110,14 @@ class CachedLanguageModel:
     def _collect(self, stream: Outcomes, key: str, hashes: list[int], advance: Advance) -> dict[int, Outcome]:
         """A local model would fail alike next time. A server may not, so its failures are not kept."""
         found: dict[int, Outcome] = {}
-        unsaved: list[tuple[str, int, bytes]] = []
-        saved = monotonic()
         try:
-            for index, outcome in stream:
-                found[hashes[index]] = outcome
-                if self.source or not outcome.error:
-                    unsaved.append((key, hashes[index], json.dumps(outcome).encode()))
-                advance(1)
-                if monotonic() - saved > SAVE_SECONDS:
-                    self.cache.put(unsaved)
-                    unsaved, saved = [], monotonic()
+            with saving(self.cache.put) as keep:
+                for index, outcome in stream:
+                    found[hashes[index]] = outcome
+                    if self.source or not outcome.error:
+                        keep([(key, hashes[index], json.dumps(outcome).encode())])
+                    advance(1)
         finally:
-            self.cache.put(unsaved)
             self._record({hashed: error for hashed, (_, error) in found.items() if error}, len(found))
         return found
 

@@ -13,7 +13,7 @@ from claimloop.adapters.copies import read_to_copy, write_copy
 from claimloop.adapters.hub import ModelSource
 from claimloop.adapters.language_model import CachedLanguageModel, language_model
 from claimloop.adapters.models import CachedEmbedder, CachedScorer
-from claimloop.adapters.normalizer import entailment, usual_method
+from claimloop.adapters.normalizer import usual_method
 from claimloop.adapters.progress import in_per_cent, progress
 from claimloop.corpus.languages import UNDETERMINED, detect_languages
 from claimloop.errors import ClaimloopError, suggest
@@ -98,7 +98,7 @@ def writer_for(
         english, found = _in_english([post for post, _ in pairs]), np.empty(len(pairs), np.float32)
         for name, places in ((ENGLISH_MODEL, english), (MULTILINGUAL_MODEL, ~english)):
             scorer = CachedScorer(ModelSource(name, folder), cache)
-            found[places] = entailment(scorer, [pairs[at] for at in np.flatnonzero(places).tolist()])
+            found[places] = scorer.of_pairs([pairs[at] for at in np.flatnonzero(places).tolist()])
         return found
 
     mostly_english = not examples or _in_english([post for post, _ in examples]).mean() >= 0.8

@@ -44,6 +44,7 @@ def read_on_worker(code: str, kind: str, name: str, inputs: Sequence[Any]) -> An
     """The outputs of the class `kind`, as "module:Class", loaded from the `ModelFiles` called `name`.
 
     `code` is the client's `CODE`. Dask compares the versions of its own packages only.
+    Never rename this function: a worker that cannot unpickle its task dies without telling the client why.
     """
     if code != CODE:
         raise ClaimloopError(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -62,9 +61,7 @@ class StudyModels:
         return embedded(self.study, list(texts)) if len(texts) > 1000 else self.study.embedder.vectors(texts)
 
     def logits(self, pairs: Sequence[Pair]) -> np.ndarray:
-        runs = groupby(pairs, key=lambda pair: pair[1])
-        scored = (self.study.scorer.logits([text for text, _ in run], wording) for wording, run in runs)
-        return np.concatenate([[], *scored])
+        return self.study.scorer.of_pairs(pairs)
 
     def state_something(self, wordings: Sequence[str], languages: Sequence[str]) -> list[bool]:
         """English wordings have passed the rules of `clauses`, and need no further model."""

@@ -5,12 +5,20 @@ are documents. A viewpoint's units are statements, and each is an item of its ow
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import polars as pl
+if TYPE_CHECKING:
+    import polars as pl
 
 Key = tuple[str, int | None, int | None]  # a document and a span of it; no span is the whole document
 
-STATEMENT_ID = pl.format("{}#{}-{}", "doc_id", "start_char", "end_char").alias("statement_id")
+_STATEMENT_ID = "{}#{}-{}"  # of a `Key`
+
+
+def statement_id() -> "pl.Expr":
+    import polars as pl  # `status` does without it
+
+    return pl.format(_STATEMENT_ID, "doc_id", "start_char", "end_char").alias("statement_id")
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ class Material:
     prefix: str  # of the audit's shards
 
     def item_of(self, key: Key) -> str:
-        return key[0] if self is PASSAGES else "{}#{}-{}".format(*key)
+        return key[0] if self is PASSAGES else _STATEMENT_ID.format(*key)
 
     def key_of(self, item: str) -> Key:
         if self is PASSAGES:

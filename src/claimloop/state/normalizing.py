@@ -1,7 +1,6 @@
 """Normalizing posts the way that a study is set up."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import polars as pl
@@ -9,7 +8,7 @@ import polars as pl
 from claimloop.adapters.hub import ModelSource
 from claimloop.adapters.language_model import CachedLanguageModel
 from claimloop.adapters.models import Advance
-from claimloop.adapters.normalizer import entailment, usual_method
+from claimloop.adapters.normalizer import usual_method
 from claimloop.normalization.examples import read_examples
 from claimloop.normalization.normalizer import Writer, normalize
 from claimloop.settings import LanguageModelSettings, NormalizationSettings
@@ -23,7 +22,7 @@ def normalized(study: Study, posts: Sequence[str], advance: Advance | None = Non
         writer = Writer(
             settings.method or usual_method(model),
             model,
-            partial(entailment, study.scorer),
+            study.scorer.of_pairs,
             study.embedder.vectors,
             read_examples(study.examples_file) if study.examples_file else (),
             settings.shots,

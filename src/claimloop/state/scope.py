@@ -3,13 +3,14 @@
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, replace
-from typing import Self
-
-import polars as pl
+from typing import TYPE_CHECKING, Self
 
 from claimloop.adapters.files import write_text
 from claimloop.hashing import fingerprint
 from claimloop.state.study import Study
+
+if TYPE_CHECKING:
+    import polars as pl
 
 UNDATED = "undated"
 
@@ -22,7 +23,9 @@ class Scope:
     def within(self, days: Iterable[str]) -> list[str]:
         return sorted(days if self.days is None else set(days) & set(self.days))
 
-    def covers_day(self) -> pl.Expr:
+    def covers_day(self) -> "pl.Expr":
+        import polars as pl  # `status` does without it
+
         day = pl.col("day").cast(pl.String).fill_null(UNDATED)
         return pl.lit(True) if self.days is None else day.is_in(self.days)
 

@@ -10,13 +10,16 @@ from claimloop.corpus.cleaning import clean
 from claimloop.corpus.sentences import sentence_spans
 from claimloop.errors import ClaimloopError, suggest
 from claimloop.hashing import text_hash
+from claimloop.state.excerpts import rows_of
 from claimloop.state.groups import groups
 from claimloop.state.materials import Key
 from claimloop.state.plan import Plan
+from claimloop.state.stretches import stretches
 from claimloop.state.study import Study
 
 TASK = "sentence_type"
 SPAN = ("doc_id", "start_char", "end_char")
+_MOST_DRAWN_FROM = 480_000  # passages
 _SPANS = pl.Schema({"doc_id": pl.String(), "start_char": pl.Int64(), "end_char": pl.Int64()})
 
 
@@ -26,12 +29,12 @@ def sentence_answers(study: Study) -> list[Entry]:
 
 def drawn_sentences(plan: Plan, count: int) -> list[Key]:
     """The sentences of `count` random passages, in random order. No filter on types narrows them."""
-    passages = plan.scan("passages").with_columns(lot=pl.struct("doc_id", "position").hash())
-    languages = plan.scan("documents").filter(pl.col("reason").is_null()).select("doc_id", "language")
-    drawn = passages.bottom_k(count, by="lot").join(languages, on="doc_id")
+    passages = stretches(plan, "passages", _MOST_DRAWN_FROM).rows
+    drawn = passages.bottom_k(count, by=pl.struct("doc_id", "position").hash()).collect()
+    drawn = drawn.join(_documents(plan, drawn["doc_id"]).select("doc_id", "language"), on="doc_id")
     keys: list[Key] = [
         (doc_id, offset + start, offset + end)
-        for doc_id, offset, text, language in drawn.select(*SPAN[:2], "text", "language").collect().rows()
+        for doc_id, offset, text, language in drawn.select(*SPAN[:2], "text", "language").rows()
         for start, end in sentence_spans(text, language)
     ]
     return sorted(keys, key=lambda key: text_hash(str(key)))
@@ -44,17 +47,18 @@ def sentences_at(plan: Plan, keys: Iterable[Key], domain: str | None = None) -> 
     if domain is not None and domain not in domains:
         raise ClaimloopError(f"The study's documents have no '{domain}'. {suggest(domain, domains)}")
     spans = pl.DataFrame(list(dict.fromkeys(keys)), schema=_SPANS, orient="row")
-    documents = (
-        plan.scan("documents")
-        .filter(pl.col("reason").is_null(), pl.col("doc_id").is_in(spans["doc_id"].implode()))
-        .select("doc_id", "text", "language", domain=domains.get(domain or "", pl.lit(None)).cast(pl.String))
-        .collect()
+    documents = _documents(plan, spans["doc_id"]).select(
+        "doc_id", "text", "language", domain=domains.get(domain or "", pl.lit(None)).cast(pl.String)
     )
     shown = pl.col("text").str.slice(pl.col("start_char"), pl.col("end_char") - pl.col("start_char"))
     found = spans.join(documents, on="doc_id", maintain_order="left").with_columns(shown)
     hashes = pl.Series([text_hash(text) for text in found["text"]], dtype=pl.Int64)
     found = found.with_columns(text=clean(found["text"]), text_hash=hashes)
     return found.filter(pl.col("text").str.contains(r"\p{L}"))
+
+
+def _documents(plan: Plan, ids: Iterable[str]) -> pl.DataFrame:
+    return rows_of(plan, "documents", ids).filter(pl.col("reason").is_null())
 
 
 def study_labels(plan: Plan, domain: str | None = None) -> pl.DataFrame:

@@ -7,7 +7,6 @@ import polars as pl
 from claimloop.corpus.languages import UNDETERMINED
 from claimloop.errors import ClaimloopError
 from claimloop.estimation.type_filter import REMOVED, TYPE_SPLIT, has_any, of_wanted_types
-from claimloop.plurals import counted
 from claimloop.sentence_types.texts import judge_texts
 from claimloop.state.excerpts import rows_of
 from claimloop.state.groups import groups
@@ -99,15 +98,3 @@ def type_filters(plan: Plan) -> pl.LazyFrame:
         .group_by("claim", "kept_types", maintain_order=True)
         .sum()
     )
-
-
-def filter_notes(plan: Plan) -> list[str]:
-    """A filter can take a count to zero, so `status` says what it took."""
-    if not plan.wants("sentence_types"):
-        return []
-    return [
-        f"The filter on sentence types removed {row['passages_removed']:,} of "
-        + counted(row["passages"], "passage")
-        + (f" that would match {row['claim']}." if row["claim"] else " before scoring.")
-        for row in type_filters(plan).filter(pl.col("passages_removed") > 0).collect().iter_rows(named=True)
-    ]

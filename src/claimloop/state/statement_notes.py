@@ -33,11 +33,3 @@ def statement_notes(plan: Plan) -> list[str]:
             "'outlet' under [statements]."
         )
     return notes + [note.format(dropped[reason]) for reason, note in _UNREAD.items() if dropped[reason]]
-
-
-def actor_notes(plan: Plan) -> list[str]:
-    if not plan.current("actors"):
-        return []
-    count = plan.scan("actors").filter(link="ambiguous").select("actor").unique().collect().height
-    names = "1 name is" if count == 1 else f"{count:,} names are"
-    return [f"{names} ambiguous and unlinked. Pick on the workbench's page Actors."] if count else []

@@ -11,7 +11,7 @@ from claimloop.estimation.flow import flow
 from claimloop.estimation.matching import SCORE, matches_table
 from claimloop.state.audits import audit_answers, audit_results
 from claimloop.state.counts import period_in_use
-from claimloop.state.materials import STATEMENT_ID
+from claimloop.state.materials import statement_id
 from claimloop.state.notices import scope_in_words
 from claimloop.state.plan import Plan
 from claimloop.state.quoting import quoting_tables
@@ -51,7 +51,7 @@ def tables_in_parts(plan: Plan) -> dict[str, Table]:
 
     add("documents", lambda v: _documents(v.scan("documents").with_columns(reason)))
     add("passages", lambda v: _passages(v, reason), "documents", "sentence_types")
-    add("statements", lambda v: v.scan("statements").drop("model_text").with_columns(STATEMENT_ID))
+    add("statements", lambda v: v.scan("statements").drop("model_text").with_columns(statement_id()))
     add("scores", lambda v: v.scan("scores").select("doc_id", "position", "claim", SCORE, "logit"))
     if plan.current("passages"):
         found["answers"] = _answers(plan)
