@@ -6,8 +6,9 @@ from claimloop.adapters.shards import WHOLE
 from claimloop.assets.step import Shard, step
 from claimloop.estimation import breakdowns
 from claimloop.estimation.audit_tables import audit_tables, with_estimates
-from claimloop.state.audits import audit_inputs, draws
-from claimloop.state.counts import counted
+from claimloop.state.audit_frames import estimated, frame_parts
+from claimloop.state.audits import FRAMES, audit_inputs, audited
+from claimloop.state.counts import all_counts
 from claimloop.state.materials import PASSAGES, STATEMENTS, Material
 from claimloop.state.plan import Plan
 
@@ -25,12 +26,19 @@ def viewpoint_prevalence(plan: Plan, _: list[str]) -> Iterator[Shard]:
 
 
 def _audited(plan: Plan, material: Material) -> Shard:
-    study, shares, files = plan.study, breakdowns.prevalence(counted(plan, material, in_detail=False)), []
-    if any(draws(study, name) for name in study.counted_in(material)):
-        tables = audit_tables(audit_inputs(plan, material), material.item)
-        shares = with_estimates(shares, tables)
-        for name, table in tables.items():
-            shard = material.prefix + name
-            study.shards.write(shard, WHOLE, table, plan.fingerprint(material.prevalence, WHOLE) or "")
-            files.append(study.shards.path(shard).relative_to(study.root).as_posix())
-    return Shard(shares, notes={"files": files})
+    study, shares = plan.study, breakdowns.prevalence(all_counts(plan, material))
+    if not audited(study, material):
+        return Shard(shares)
+    study.shards.path(material.prevalence).unlink(missing_ok=True)  # it vouches for the shards below
+    if material is PASSAGES:
+        parts = frame_parts(plan)
+        tables = estimated(plan, parts)
+    else:  # every statement is classified, so there are few
+        parts, tables = [], audit_tables(audit_inputs(plan, material), material.item)
+    paths = [study.shards.path(FRAMES, part) for part in parts]
+    for name, table in tables.items():
+        shard = material.prefix + name
+        study.shards.write(shard, WHOLE, table, plan.fingerprint(material.prevalence, WHOLE) or "")
+        paths.append(study.shards.path(shard))
+    files = [path.relative_to(study.root).as_posix() for path in paths]
+    return Shard(with_estimates(shares, tables), notes={"files": files, "frames": parts})

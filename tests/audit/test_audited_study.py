@@ -106,7 +106,8 @@ def test_the_tables_are_rebuilt_from_frames_without_texts_or_real_ids(audited):
         inputs[name] = inputs[name].with_columns(pl.col("doc_id").str.reverse())
     for name, table in audit_tables(inputs).items():
         published = town.query(audited, f"FROM {name}")
-        assert_frame_equal(table.drop("doc_id", strict=False), published.drop("doc_id", strict=False))
+        both = (own.drop("doc_id", strict=False) for own in (table, published))
+        assert_frame_equal(*both, check_row_order=name != "audit_documents")
 
 
 def test_a_complete_audit_grows_only_by_doubling_and_says_so(copy):

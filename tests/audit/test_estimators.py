@@ -11,9 +11,11 @@ from scipy import stats
 
 from claimloop.estimation import sampling
 from claimloop.estimation.audit_tables import audit_tables
+from claimloop.estimation.census import Census
 from claimloop.estimation.error_rates import compare_errors, oversampling
-from claimloop.estimation.facets import facets
+from claimloop.estimation.facets import by_group, by_period
 from claimloop.estimation.intervals import Domain, accuracy, corrected, difference, share
+from claimloop.state.audits import FRAME
 
 
 def corpus(seed, size=4000, prevalence=0.1, skill=2.5, hidden=0.0):
@@ -189,7 +191,11 @@ def test_coarse_levels_follow_the_calendar_and_leave_out_slivers(first, days, st
         .when(pl.col("index") % 3 > 0)
         .then(pl.lit("a")),
     )
-    periods, party = facets(documents, groups, [])
+    periods = by_period(documents.with_columns(size=1), [])
+    frame = pl.DataFrame(schema=FRAME)
+    values = Census.of(frame, documents.with_columns(doc_id=groups["link"]), groups, pl.col("doc_id")).values
+    link, party = (by_group("group", name, values, f"split_{n}") for n, name in enumerate(groups.columns))
+    assert link.levels == ["(other)"]
     assert [str(start) for start, _ in periods.spans] == starts
     assert party.levels == ["a", "(none)", "(other)"]
 

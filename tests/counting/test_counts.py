@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from claimloop.estimation.matching import GRADES, MATCH, POSSIBLE, SURE, with_measures
-from claimloop.estimation.series import COUNTS, Tally, over_time
+from claimloop.estimation.series import COUNTS, over_time
+from claimloop.estimation.tally import Counter, Tally
 from claimloop.settings import Measure
 
 CLAIMS = ["a", "b", "c"]
@@ -79,11 +80,11 @@ def test_a_measure_is_the_logic_of_its_documents_and_its_band_takes_the_worst_ca
 def counts(documents, banded=True, has_authors=True):
     rows = [(str(n), day, author, len(passages)) for n, (day, author, passages) in enumerate(documents)]
     schema = {"doc_id": pl.String, "day": pl.Date, "author": pl.String, "passages": pl.Int64}
-    tally = Tally.of(frames(documents)[0].lazy(), pl.LazyFrame(rows, schema=schema, orient="row"), ["day"])
+    tally = Tally.of(frames(documents)[0].lazy(), pl.LazyFrame(rows, schema=schema, orient="row"))
     claims = pl.DataFrame({"claim": CLAIMS, "state": "calibrated", "banded": banded}).with_columns(
         coder=pl.lit(None, pl.String)
     )
-    return tally.count(claims, pl.DataFrame({"day": DAYS}), ["day"], has_authors)
+    return Counter(tally, {}, has_authors).count(claims, {"day": pl.DataFrame({"period": DAYS})})["day"]
 
 
 @given(DOCUMENTS)
@@ -92,13 +93,45 @@ def test_documents_passages_and_known_authors_are_each_counted_once(documents):
         own = [
             (author, [grades[row["claim"]] for grades in passages])
             for day, author, passages in documents
-            if day == row["day"]
+            if day == row["period"]
         ]
         for name, cut in {f"{{}}{end}": cut for end, cut in CUTS.items()}.items() | {("total_{}", 0)}:
             matched = [author for author, grades in own if max(grades) >= cut]
             assert row[name.format("documents")] == len(matched)
             assert row[name.format("authors")] == len(set(matched) - {None})
             assert row[name.format("passages")] == sum(grade >= cut for _, grades in own for grade in grades)
+
+
+@given(st.randoms(use_true_random=True))
+def test_an_author_counts_once_in_each_period_and_group_across_months_and_years(luck):
+    days = [None, *(date(2020, 12, 20) + timedelta(n) for n in range(0, 50, 2))]
+    rows = [
+        (str(n), luck.choice(days), luck.choice([None, *"uvwxyz"]), luck.choice("pq"), luck.randint(0, SURE))
+        for n in range(luck.randint(0, 60))
+    ]
+    schema = {"doc_id": pl.String, "day": pl.Date, "author": pl.String, "party": pl.String, "grade": pl.Int8}
+    table = pl.LazyFrame(rows, schema=schema, orient="row")
+    grades = table.select("doc_id", "grade", claim=pl.lit("a"), coder=pl.lit(None, pl.String))
+    tally = Tally.of(grades, table.drop("grade").with_columns(passages=1))
+    starts = {
+        None: lambda day: None,
+        "week": lambda day: day and day - timedelta(day.weekday()),
+        "month": lambda day: day and day.replace(day=1),
+        "year": lambda day: day and day.replace(month=1, day=1),
+    }
+    values = pl.Series("value", ["q", "p"])
+    views = {
+        length: values.to_frame().join(pl.DataFrame({"period": list({*map(start, days[1:])})}), how="cross")
+        for length, start in starts.items()
+    }
+    claims = grades.select("claim", "coder").clear(1).with_columns(claim=pl.lit("a"), banded=True).collect()
+    for length, found in Counter(tally, {"party": values}, True).count(claims, views, "party").items():
+        for row in found.iter_rows(named=True):
+            own = [r for r in rows if (starts[length](r[1]), r[3]) == (row["period"], row["value"])]
+            for name, cut in {f"{{}}{end}": cut for end, cut in CUTS.items()}.items() | {("total_{}", 0)}:
+                authors = [author for _, _, author, _, grade in own if grade >= cut]
+                assert row[name.format("documents")] == len(authors)
+                assert row[name.format("authors")] == len(set(authors) - {None})
 
 
 def test_what_is_unknown_is_null_and_never_zero():
@@ -109,7 +142,6 @@ def test_what_is_unknown_is_null_and_never_zero():
         counts(documents)
         .filter(claim="a")
         .with_columns(
-            period="day",
             coverage=pl.Series(["complete", "no data", "not run"]),
             stray=False,
             documents_read=1,

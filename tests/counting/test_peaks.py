@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from claimloop.estimation.peaks import find_peaks, stand_out
+from claimloop.estimation.tally import Tally
 from claimloop.report.examples import MOST_CHARS, examples, shortlist
 
 DAYS = [date(2021, 1, 1) + timedelta(n) for n in range(21)]
@@ -47,7 +48,7 @@ def corpus(authors, copies):
         total_documents=100,
         total_passages=100,
     )
-    return grades, documents, find_peaks(series, grades, documents)
+    return grades, documents, find_peaks(series, Tally.of(grades, documents.with_columns(passages=1)).matches)
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,8 @@ SCHEMAS = {
         checks=_ordered("recall_low", "recall", "recall_high"),
         unique=["claim"],
     ),
+    "tallies": pa.DataFrameSchema({"table": _text}),
+    "audit_frames": pa.DataFrameSchema({"table": _text}),
     "series": pa.DataFrameSchema(
         {"claim": _text, "state": _state, "period": _column(pl.Date), "partial": _column(pl.Boolean)},
         checks=[
@@ -138,6 +140,10 @@ SCHEMAS = {
     "audit_documents": pa.DataFrameSchema(
         {"claim": _text, "doc_id": _text, "probability": _column(pl.Float64, pa.Check.in_range(0, 1))},
         unique=["claim", "doc_id"],
+    ),
+    "audit_weights": pa.DataFrameSchema(
+        {"claim": _text, "probability": _column(pl.Float64, pa.Check.in_range(0, 1))},
+        unique=["claim", "stored", "framed", "sampled"],
     ),
     "normalized": pa.DataFrameSchema(
         {"doc_id": _text, "text": _text, "normalized": _maybe_text, "method": _text, "note": _maybe_text},

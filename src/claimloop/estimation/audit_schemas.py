@@ -53,6 +53,16 @@ TABLES = {
         (pl.Int8, "answer"),
     ),
 }
+# The same without a row for each document: one for each drawn one, and one for the rest of each stratum.
+CONDENSED = {name: schema for name, schema in TABLES.items() if name != "audit_documents"} | {
+    "audit_weights": _schema(
+        (pl.String, "claim sampled"),
+        (pl.Int64, "stored framed stratum"),
+        (pl.Float64, "probability"),
+        (pl.Boolean, "drawn"),
+        (pl.Int8, "answer"),
+    )
+}
 
 
 def of_viewpoints(tables: Mapping[str, pl.LazyFrame]) -> dict[str, pl.LazyFrame]:

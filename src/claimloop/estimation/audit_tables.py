@@ -1,16 +1,19 @@
 """From frames, matches and answers to the audit's tables. docs/audit.md lists the inputs and the columns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from claimloop.calibration.pool import Mask
-from claimloop.estimation.audit_schemas import TABLES
+from claimloop.calibration.pool import Indices, Mask
+from claimloop.estimation.audit_schemas import CONDENSED, TABLES
+from claimloop.estimation.breakdowns import split_column
+from claimloop.estimation.census import Census
 from claimloop.estimation.error_rates import compare_errors, oversampling
-from claimloop.estimation.facets import Facet, facets
+from claimloop.estimation.facets import Facet, by_group, by_length, by_period
 from claimloop.estimation.intervals import Domain, Interval, accuracy, corrected, difference, share
 
 ASSUMPTION = "Assumes that recall and the rate of false matches are the same in every period."
@@ -25,21 +28,55 @@ def audit_tables(inputs: Mapping[str, pl.DataFrame], item: str = "document") -> 
 
     `item` is what the notes call the things under `doc_id`.
     """
-    parts = {name: [pl.DataFrame(schema=schema)] for name, schema in TABLES.items()}
-    if inputs["frame"].height:
-        places = inputs["documents"].select("doc_id").with_row_index("place")
-        frames = (
-            inputs["frame"]
-            .join(places, on="doc_id", maintain_order="left")
-            .join(_verdicts(inputs["answers"]), on=["claim", "doc_id"], how="left", maintain_order="left")
-        )
+    frame, documents, groups = inputs["frame"], inputs["documents"], inputs["groups"]
+    census = Census.of(frame, documents, groups, pl.int_range(pl.len())) if frame.height else None
+    tables = condensed_tables(census, groups.columns, inputs, item)
+    present = frame.lazy().join(documents.lazy(), on="doc_id", how="semi", maintain_order="left")
+    weights = tables.pop("audit_weights").lazy()
+    return tables | {"audit_documents": audit_documents(present, weights).collect()}
+
+
+def condensed_tables(
+    census: Census | None, groups: Sequence[str], inputs: Mapping[str, pl.DataFrame], item: str
+) -> dict[str, pl.DataFrame]:
+    """Every table of `CONDENSED`, with a census in place of the inputs `frame`, `documents` and `groups`."""
+    parts = {name: [pl.DataFrame(schema=schema)] for name, schema in CONDENSED.items()}
+    if census:
+        cells, splits = _levelled(census, groups)
+        cells = cells.join(_verdicts(inputs["answers"]), on=["claim", "doc_id"], how="left")
         for claim, state in inputs["claims"].select("claim", "state").iter_rows():
-            if (frame := frames.filter(claim=claim)).height:
+            if (own := cells.filter(claim=claim)).height:
                 series = inputs["series"].filter(claim=claim)
-                for name, table in _of_claim(frame, inputs, series, item).items():
-                    named = table.with_columns(claim=pl.lit(claim), state=pl.lit(state))
-                    parts[name].append(named.select(TABLES[name].names()).cast(TABLES[name]).fill_nan(None))
+                for name, table in _of_claim(own, splits, inputs["breaks"], series, item).items():
+                    named, schema = (
+                        table.with_columns(claim=pl.lit(claim), state=pl.lit(state)),
+                        CONDENSED[name],
+                    )
+                    parts[name].append(named.select(schema.names()).cast(schema).fill_nan(None))
     return {name: pl.concat(frames) for name, frames in parts.items()}
+
+
+def audit_documents(frame: pl.LazyFrame, weights: pl.LazyFrame) -> pl.LazyFrame:
+    """That table's rows for any part of the input `frame`, from the table `audit_weights`."""
+    sampled = pl.when(pl.col("drawn").is_not_null()).then("doc_id")
+    keyed = frame.select(
+        "claim",
+        "doc_id",
+        "match",
+        "value",
+        pl.col("framed").cast(pl.Int64),
+        stored=pl.col("stratum").cast(pl.Int64),
+        sampled=sampled,
+    )
+    on, schema = ["claim", "stored", "framed", "sampled"], TABLES["audit_documents"]
+    found = keyed.join(weights, on=on, nulls_equal=True, maintain_order="left")
+    return found.select(schema.names()).cast(schema).fill_nan(None)
+
+
+def curves(series: pl.DataFrame) -> pl.DataFrame:
+    """The input `series`, from the table of that name with its coders."""
+    team = series.filter(pl.col("coder").is_null())
+    return team.select("claim", "period", "partial", "documents", "total_documents")
 
 
 def with_estimates(prevalence: pl.DataFrame, tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
@@ -67,36 +104,51 @@ def _verdicts(answers: pl.DataFrame) -> pl.DataFrame:
     return answers.group_by("claim", "doc_id").agg(answer=verdict)
 
 
+def _levelled(census: Census, groups: Sequence[str]) -> tuple[pl.DataFrame, list[Facet]]:
+    """The facets that are the same for every claim, and the cells with levels in place of values."""
+    splits = [by_group("group", name, census.values, split_column(n)) for n, name in enumerate(groups)]
+    if "language" not in groups:
+        splits.append(by_group("language", "language", census.values, "language"))
+    splits.append(by_length(census.lengths))
+    levels = {f"level_{number}": facet.level for number, facet in enumerate(splits)}
+    cells = census.cells.group_by("claim", "match", "stratum", "framed", "day", "drawn", "doc_id", **levels)
+    return (
+        cells.agg(pl.sum("size").cast(pl.Int64)).collect(engine="streaming"),
+        [replace(facet, level=pl.col(column)) for facet, column in zip(splits, levels, strict=True)],
+    )
+
+
 def _of_claim(
-    frame: pl.DataFrame, inputs: Mapping[str, pl.DataFrame], series: pl.DataFrame, item: str
+    cells: pl.DataFrame, splits: list[Facet], breaks: pl.DataFrame, series: pl.DataFrame, item: str
 ) -> dict[str, pl.DataFrame]:
-    sample = frame.drop_nulls("drawn")
+    sample = cells.drop_nulls("drawn")
     waiting = sample.filter(pl.col("answer").is_null())["drawn"]
     unfinished = min(waiting, default=np.inf)
-    audited = frame.filter(pl.col("framed") < unfinished).with_columns(
+    audited = cells.filter(pl.col("framed") < unfinished).with_columns(
         pl.col("stratum").rank("dense").cast(pl.Int64) - 1,
+        stored="stratum",
         drawn=(pl.col("drawn") < unfinished).fill_null(False),
     )
     if not audited["drawn"].any():
         audited = audited.clear()
-    unaudited = frame.height - audited.height
+    documents = int(audited["size"].sum())
+    unaudited = int(cells["size"].sum()) - documents
     about = {
         "size": sample.height,
         "answered": sample.height - len(waiting),
         "unsure": sample["answer"].is_nan().sum(),
         "draws": sample["drawn"].n_unique(),
         "complete": sample.height > 0 and waiting.is_empty(),
-        "documents": audited.height,
+        "documents": documents,
         "unaudited": unaudited,
-        "note": _note(sample, len(waiting), audited.height, unaudited, item),
+        "note": _note(sample, len(waiting), documents, unaudited, item),
     }
     tables = {"audits": pl.DataFrame([about])}
-    if audited.height:
+    if documents:
         audit = _Audit(audited)
         # A period is named after the days that were audited, whatever has arrived since.
-        inside = pl.int_range(pl.len()).is_in(audited["place"].cast(pl.Int64).implode())
-        documents = inputs["documents"].with_columns(day=pl.when(inside).then("day"))
-        splits = facets(documents, inputs["groups"], inputs["breaks"]["day"].to_list())
+        periods = by_period(audited, breaks["day"].to_list())
+        splits = [facet for facet in (periods, *splits) if len(facet.levels) > 1]
         rates = accuracy(audit.domain(audit.match), audit.domain(~audit.match))
         rows = [*_estimates(audit, splits), *_error_tests(audit, splits)]
         rows += [("accuracy", {"metric": metric, **_columns(found)}) for metric, found in rates.items()]
@@ -106,10 +158,13 @@ def _of_claim(
             name == "error_tests" and row["kind"] == "period" and row["differs"] for name, row in rows
         )
         tables["corrected_series"] = _curve(series, rates, doubtful)
-        tables["audit_documents"] = audited.with_columns(
-            probability=pl.col("drawn").mean().over("stratum"),
+        weights = audited.select(
+            *("stored", "framed", "stratum", "drawn"),
+            sampled="doc_id",
+            probability=(pl.sum("drawn") / pl.sum("size")).over("stratum"),
             answer=pl.when("drawn").then(pl.col("answer").fill_nan(None)),
         )
+        tables["audit_weights"] = weights.unique().sort("stored", "framed", "sampled")
     return tables
 
 
@@ -130,34 +185,39 @@ def _note(sample: pl.DataFrame, waiting: int, audited: int, unaudited: int, item
 
 
 class _Audit:
-    """One claim's audited documents as arrays."""
+    """One claim's audited cells as arrays."""
 
-    def __init__(self, frame: pl.DataFrame) -> None:
-        self.place, self.stratum, self.match, self.cohort = (
-            frame[name].to_numpy() for name in ("place", "stratum", "match", "framed")
+    def __init__(self, cells: pl.DataFrame) -> None:
+        self._cells = cells
+        self.size, self.stratum, self.match, self.cohort = (
+            cells[name].to_numpy() for name in ("size", "stratum", "match", "framed")
         )
-        self.drawn = np.flatnonzero(frame["drawn"].to_numpy())
-        self.answers = frame["answer"].to_numpy()[self.drawn]
+        self.drawn = np.flatnonzero(cells["drawn"].to_numpy())
+        self.answers = cells["answer"].to_numpy()[self.drawn]
 
     def domain(self, inside: Mask) -> Domain:
-        return Domain.of(self.stratum, inside, self.drawn, self.answers)
+        return Domain.of(self.stratum, inside, self.drawn, self.answers, self.size)
+
+    def levels(self, facet: Facet) -> Indices:
+        return self._cells.with_columns(level=facet.level.cast(pl.Int64))["level"].to_numpy()
 
 
 def _estimates(audit: _Audit, splits: list[Facet]) -> Rows:
-    everything = Facet("all", "all", ["all"], np.zeros(audit.place.max() + 1, np.int64))
+    everything = Facet("all", "all", ["all"], pl.lit(0))
     for facet in (everything, *(facet for facet in splits if facet.kind in ("period", "group"))):
-        about, found = {"kind": facet.kind, "facet": facet.name}, []
+        about, found, levels = {"kind": facet.kind, "facet": facet.name}, [], audit.levels(facet)
         for number, name in enumerate(facet.levels):
-            inside = facet.level[audit.place] == number
+            inside = levels == number
+            documents = int(audit.size[inside].sum())
             found.append((name, share(audit.domain(inside))))
             first_day, last_day = facet.spans[number] if facet.spans else (None, None)
             row = {
                 "level": name,
                 "first_day": first_day,
                 "last_day": last_day,
-                "documents": int(inside.sum()),
+                "documents": documents,
                 "answers": int(inside[audit.drawn].sum()),
-                "share": float(audit.match[inside].mean()) if inside.any() else None,
+                "share": int(audit.size[inside & audit.match].sum()) / documents if documents else None,
             }
             yield "estimates", about | row | _columns(found[-1][1])
         for first, second in combinations(found, 2):
@@ -167,9 +227,10 @@ def _estimates(audit: _Audit, splits: list[Facet]) -> Rows:
 
 
 def _error_tests(audit: _Audit, splits: list[Facet]) -> Rows:
-    match, favour = audit.match[audit.drawn], oversampling(audit.cohort, audit.match, audit.drawn)
+    match = audit.match[audit.drawn]
+    favour = oversampling(audit.cohort, audit.match, audit.drawn, audit.size)
     for facet in splits:
-        level = facet.level[audit.place[audit.drawn]]
+        level = audit.levels(facet)[audit.drawn]
         used = (level >= 0) & ~np.isnan(audit.answers)
         test = compare_errors(level[used], audit.answers[used] == 1, match[used], favour[used])
         row = {

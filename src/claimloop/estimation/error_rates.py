@@ -18,10 +18,10 @@ class ErrorTest:
     false_matches: float
 
 
-def oversampling(cohort: Indices, match: Mask, drawn: Indices) -> Floats:
+def oversampling(cohort: Indices, match: Mask, drawn: Indices, size: Indices | None = None) -> Floats:
     """For each drawn document, how much likelier a match was to be drawn than the rest of its cohort."""
-    cells, size = 2 * cohort + match, 2 * cohort.max() + 2
-    rate = (np.bincount(cells[drawn], minlength=size) + 0.5) / (np.bincount(cells, minlength=size) + 0.5)
+    cells, count = 2 * cohort + match, 2 * cohort.max() + 2
+    rate = (np.bincount(cells[drawn], minlength=count) + 0.5) / (np.bincount(cells, size, count) + 0.5)
     return (rate[1::2] / rate[::2])[cohort[drawn]]
 
 

@@ -1,4 +1,7 @@
-"""The few coarse levels that some hundred answers can tell apart. No answer has a say in them."""
+"""The few coarse levels that some hundred answers can tell apart. No answer has a say in them.
+
+Every frame here is a census's: a row stands for `size` documents.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,11 +10,9 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from claimloop.calibration.pool import Indices
-
+SMALLEST_GROUP = 0.03
 _UNITS = ("1y", "1q", "1mo", "1w", "1d")
 _SMALLEST_PERIOD = 0.1
-_SMALLEST_GROUP = 0.03
 _MOST_GROUPS = 8
 
 
@@ -20,36 +21,28 @@ class Facet:
     kind: str
     name: str
     levels: list[str]
-    level: Indices  # each document's place in `levels`; -1 for none
+    level: pl.Expr  # a cell's place in `levels`; -1 for none
     spans: list[tuple[date, date]] = field(default_factory=list)
 
 
-def facets(documents: pl.DataFrame, groups: pl.DataFrame, breaks: Sequence[date]) -> list[Facet]:
-    """Those that divide the documents at all."""
-    found = [_periods(documents["day"], breaks), *(_groups("group", column) for column in groups)]
-    if "language" not in groups.columns:
-        found.append(_groups("language", documents["language"]))
-    return [facet for facet in (*found, _lengths(documents["length"])) if len(facet.levels) > 1]
-
-
-def _periods(day: pl.Series, breaks: Sequence[date]) -> Facet:
-    starts = pl.Series(sorted(breaks) or _natural_breaks(day.drop_nulls()), dtype=pl.Date)
-    block = np.searchsorted(starts.to_physical(), day.to_physical().fill_null(0), side="right")
-    days = pl.DataFrame({"day": day, "block": block}).select(
-        "day", level=pl.when(pl.col("day").is_not_null()).then("block").rank("dense").cast(pl.Int64) - 1
+def by_period(days: pl.DataFrame, breaks: Sequence[date]) -> Facet:
+    days = days.drop_nulls("day").group_by("day").agg(pl.sum("size"))
+    starts = pl.Series(sorted(breaks) or _natural_breaks(days), dtype=pl.Date)
+    days = days.with_columns(block=starts.search_sorted(days["day"], side="right"))
+    spans = (
+        days.group_by("block").agg(first=pl.min("day"), last=pl.max("day")).drop("block").sort("first").rows()
     )
-    ends = days.drop_nulls().group_by("level").agg(first=pl.min("day"), last=pl.max("day")).sort("level")
-    spans = ends.select("first", "last").rows()
     names = [str(first) if first == last else f"{first} to {last}" for first, last in spans]
-    return Facet("period", "period", names, days["level"].fill_null(-1).to_numpy(), spans)
+    begun = pl.sum_horizontal(0, *((pl.col("day") >= first).cast(pl.Int64) for first, _ in spans))
+    return Facet("period", "period", names, begun - 1, spans)
 
 
-def _natural_breaks(day: pl.Series) -> list[date]:
+def _natural_breaks(days: pl.DataFrame) -> list[date]:
     """The starts of years, quarters, months, weeks or days nearest to the documents' quartiles."""
     best: list[date] = []
-    for unit in _UNITS if len(day) else ():
-        counts = day.dt.truncate(unit).alias("start").value_counts().sort("start")
-        before = (counts["count"].cum_sum() - counts["count"]).to_numpy() / len(day)
+    for unit in _UNITS if days.height else ():
+        counts = days.group_by(start=pl.col("day").dt.truncate(unit)).agg(pl.sum("size")).sort("start")
+        before = (counts["size"].cum_sum() - counts["size"]).to_numpy() / counts["size"].sum()
         breaks, last = [], 0.0
         for quartile in (0.25, 0.5, 0.75):
             nearest = int(np.abs(before - quartile).argmin())
@@ -62,17 +55,29 @@ def _natural_breaks(day: pl.Series) -> list[date]:
     return best
 
 
-def _groups(kind: str, column: pl.Series) -> Facet:
-    values = column.cast(pl.String).fill_null("(none)").alias("value")
-    counts = values.to_frame().group_by("value", maintain_order=True).len()
-    large = counts.filter(pl.col("len") >= _SMALLEST_GROUP * len(values))
-    names = large.sort("len", descending=True, maintain_order=True)["value"].head(_MOST_GROUPS).to_list()
-    places = {name: place for place, name in enumerate(names)}
-    level = values.replace_strict(places, default=len(names), return_dtype=pl.Int64).to_numpy()
-    return Facet(kind, column.name, names + ["(other)"] * (counts.height > len(names)), level)
+def by_group(kind: str, name: str, values: pl.LazyFrame, column: str) -> Facet:
+    own = values.filter(column=column)
+    total, common = own.select(pl.sum("size"), pl.col("value").filter("common").implode()).collect().row(0)
+    large = (
+        own.filter(pl.col("value").is_in(pl.Series(common, dtype=pl.String).implode()))
+        .group_by("value")
+        .agg(pl.sum("size"), pl.min("first"))
+        .filter(pl.col("size") >= SMALLEST_GROUP * total)
+        .sort("size", "first", descending=[True, False])
+        .head(_MOST_GROUPS)
+        .collect()
+    )
+    names = large["value"].to_list()
+    places = {value: place for place, value in enumerate(names)}
+    value = pl.col(column).cast(pl.String).fill_null("(none)")
+    level = value.replace_strict(places, default=len(names), return_dtype=pl.Int64)
+    return Facet(kind, name, names + ["(other)"] * (large["size"].sum() < total), level)
 
 
-def _lengths(length: pl.Series) -> Facet:
-    thirds = np.unique(np.quantile(length.to_numpy(), [1 / 3, 2 / 3, 1], method="lower"))
+def by_length(lengths: pl.LazyFrame) -> Facet:
+    counts = lengths.group_by("length").agg(pl.sum("size")).sort("length").collect()
+    so_far = counts["size"].cum_sum().to_numpy().astype(np.int64)
+    ranks = np.floor((so_far[-1] - 1) * np.array([1 / 3, 2 / 3, 1]))
+    thirds = counts["length"].gather(np.searchsorted(so_far, ranks, side="right")).unique().sort()
     names = [f"up to {most} characters" for most in thirds]
-    return Facet("length", "length", names, np.searchsorted(thirds, length.to_numpy()))
+    return Facet("length", "length", names, pl.sum_horizontal(pl.col("length") > most for most in thirds))

@@ -32,15 +32,21 @@ class Domain:
     unsure: Indices
 
     @classmethod
-    def of(cls, stratum: Indices, inside: Mask, drawn: Indices, answers: Floats) -> Self:
-        """`drawn` indexes the frame, which `stratum` and `inside` describe. An unsure answer is NaN."""
-        frame = np.bincount(stratum)
+    def of(
+        cls, stratum: Indices, inside: Mask, drawn: Indices, answers: Floats, size: Indices | None = None
+    ) -> Self:
+        """`drawn` indexes the frame, which `stratum` and `inside` describe. An unsure answer is NaN.
+
+        A row of the frame that is not drawn may stand for `size` documents.
+        """
+        frame = np.bincount(stratum, size).astype(np.int64)
+        documents = np.bincount(stratum[inside], size if size is None else size[inside], len(frame))
         member = (stratum[drawn][..., None] == np.arange(len(frame))).astype(np.float32)
         kinds = [np.ones(drawn.shape, bool)]
         kinds += [inside[drawn] & kind for kind in (answers == 1, answers == 0, np.isnan(answers))]
         counts = np.stack(kinds, axis=-2).astype(np.float32) @ member
         sample, yes, no, unsure = np.moveaxis(counts.astype(np.int64), -2, 0)
-        return cls(frame, sample, np.bincount(stratum[inside], minlength=len(frame)), yes, no, unsure)
+        return cls(frame, sample, documents.astype(np.int64), yes, no, unsure)
 
     def on_its_own(self) -> "Domain":
         """Post-stratified: the domain's part of each stratum becomes a stratum, whose size is known.

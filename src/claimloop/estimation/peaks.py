@@ -1,11 +1,12 @@
 """Periods in which a claim stands out from its neighbours, and whether few accounts or copies make it so."""
 
+from collections.abc import Callable
+
 import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
-from claimloop.estimation.calendar import EVERY, period_of
-from claimloop.estimation.matching import matched_documents
+from claimloop.estimation.calendar import EVERY
 from claimloop.estimation.series import leading_unit
 
 _NEIGHBOURS = 10  # on each side
@@ -58,8 +59,15 @@ def _distance(counts: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return 2 * (np.sqrt(counts + 3 / 8) - np.sqrt(expected + 3 / 8))
 
 
-def find_peaks(period_series: pl.DataFrame, grades: pl.LazyFrame, documents: pl.LazyFrame) -> pl.DataFrame:
-    """Peaks in each claim's share and in its count. `documents` has doc_id, day, author and copy."""
+def find_peaks(
+    period_series: pl.DataFrame,
+    matches: pl.LazyFrame,
+    with_copies: Callable[[pl.DataFrame], pl.DataFrame] = lambda rows: rows,
+) -> pl.DataFrame:
+    """Peaks in each claim's share and in its count. `matches` are a tally's.
+
+    They need a column `copy`, which `with_copies` may add to those of them that lie in a peak.
+    """
     rows = []
     usable = period_series.filter(~pl.col("stray"), pl.col("documents").is_not_null())
     for about, own in usable.group_by("claim", "state", "period_length", maintain_order=True):
@@ -73,18 +81,21 @@ def find_peaks(period_series: pl.DataFrame, grades: pl.LazyFrame, documents: pl.
             for place, expected, score in zip(*stand_out(counts, view["size"].to_numpy()), strict=True):
                 rows.append((*about, view["period"][int(place)], basis, unit, counts[place], expected, score))
     found = pl.DataFrame(rows, schema=_FOUND, orient="row")
-    matched = matched_documents(grades).join(documents.select("doc_id", "day", "author", "copy"), on="doc_id")
-    return _with_makers(found, matched if rows else matched.clear())
+    days = _days(found)
+    team = matches.filter(pl.col("coder").is_null(), pl.col("passages") > 0)
+    wanted = team.filter(pl.col("day").is_in(days["day"].implode()))
+    inside = wanted.join(days.lazy(), on=["claim", "day"]).collect(engine="streaming")
+    return _with_makers(found, with_copies(inside))
 
 
-def _with_makers(found: pl.DataFrame, matched: pl.LazyFrame) -> pl.DataFrame:
-    matched = matched.collect().lazy()
-    inside = pl.concat(
-        matched.with_columns(period_of(length), period_length=pl.lit(length)).join(
-            found.lazy(), on=_KEYS, how="semi"
-        )
-        for length in EVERY
-    ).collect()
+def _days(found: pl.DataFrame) -> pl.DataFrame:
+    """A row for each peak and each `day` of it."""
+    end = pl.col("period").dt.offset_by(pl.col("period_length").replace(EVERY))
+    days = pl.date_ranges("period", end, closed="left")
+    return found.select(_KEYS).unique().with_columns(day=days).explode("day")
+
+
+def _with_makers(found: pl.DataFrame, inside: pl.DataFrame) -> pl.DataFrame:
     size = pl.col("len").sort(descending=True)
     sizes = inside.group_by(_KEYS).len("documents")
     accounts = (

@@ -12,12 +12,13 @@ from claimloop.calibration.consensus import VALUES
 from claimloop.calibration.rule import Rule
 from claimloop.estimation import breakdowns as counting
 from claimloop.estimation.audit_schemas import TABLES, of_viewpoints
-from claimloop.estimation.audit_tables import audit_tables, with_estimates
+from claimloop.estimation.audit_tables import audit_tables, curves, with_estimates
 from claimloop.estimation.breakdowns import MISSING, OTHER, Counted, split_column
 from claimloop.estimation.calendar import EVERY
 from claimloop.estimation.flow import flow
 from claimloop.estimation.matching import GRADES, grade, matched_documents, matches_table, with_measures
 from claimloop.estimation.peaks import find_peaks
+from claimloop.estimation.tally import Tally
 from claimloop.estimation.type_filter import of_wanted_types
 from claimloop.settings import Settings
 
@@ -33,29 +34,33 @@ def rebuild_tables(data: Tables, settings: Settings, how: Mapping[str, Any]) -> 
     """The tables of `REBUILT` but `agreement`. `how` holds the plain fields of `Counted`."""
     passages = data["passages"].collect()
     grades = of_wanted_types(_grades(data), passages, settings.type_filters)
-    counted = _counted(data, with_measures(grades, passages, settings.ordered_measures()), how)
+    graded = with_measures(grades, passages, settings.ordered_measures()).lazy()
+    counted, types = _counted(data, graded, how), None
     if settings.needs_sentence_types:
-        counted = replace(counted, types=data["passages"])
-    series, team = counting.series(counted).lazy(), pl.col("coder").is_null()
+        types = data["passages"]
+        counted = replace(counted, typed=Tally.by_type(graded, data["documents"], types))
+    counts = counting.breakdowns(counted).lazy()
+    series, team = counting.series(counts, counted.period).lazy(), pl.col("coder").is_null()
     kept = data["documents"].select(reason=pl.lit(None, pl.String), len=pl.len())
     found = {
         "flow": flow(pl.concat([data["excluded"], kept]).collect()).lazy(),
-        "matches": matches_table(counted.grades, counted.team.lazy(), counted.types),
+        "matches": matches_table(graded, counted.team.lazy(), types),
         "series": series.filter(team).drop("coder"),
         "coder_series": series.filter(~team),
-        **counting.as_tables(counting.breakdowns(counted).lazy()),
+        **counting.as_tables(counts),
     }
-    found["peaks"] = find_peaks(found["period_series"].collect(), counted.grades, data["documents"]).lazy()
-    return found | _audited(data, counted, found["series"], settings, "document")
+    found["peaks"] = find_peaks(found["period_series"].collect(), counted.tally.matches).lazy()
+    return found | _audited(data, graded, counted, counts, settings, "document")
 
 
 def rebuild_viewpoints(data: Tables, settings: Settings, how: Mapping[str, Any]) -> dict[str, pl.LazyFrame]:
     """The viewpoints' prevalence and audit. Their statements stand in the place of documents."""
     theirs = ("documents", "values", "rules", "audit_frame", "audit_answers")
     own = {**data, **{name: data[f"viewpoint_{name}"] for name in theirs}}
-    counted = _counted(own, _grades(own), how)
-    series = counting.series(counted).lazy().filter(pl.col("coder").is_null())
-    return of_viewpoints(_audited(own, counted, series, settings, "statement"))
+    graded = _grades(own).lazy()
+    counted = _counted(own, graded, how)
+    counts = counting.breakdowns(replace(counted, splits=[])).lazy()
+    return of_viewpoints(_audited(own, graded, counted, counts, settings, "statement"))
 
 
 def rebuild_agreement(answers: pl.DataFrame, published: pl.DataFrame) -> pl.LazyFrame:
@@ -76,11 +81,10 @@ def is_same(rebuilt: pl.LazyFrame, published: pl.LazyFrame) -> bool:
     return True
 
 
-def _counted(data: Tables, grades: pl.DataFrame, how: Mapping[str, Any]) -> Counted:
+def _counted(data: Tables, grades: pl.LazyFrame, how: Mapping[str, Any]) -> Counted:
     periods = data["periods"].collect()
     return Counted(
-        grades=grades.lazy(),
-        documents=data["documents"],
+        tally=Tally.of(grades, data["documents"]),
         claims=data["rules"].select("claim", "coder", "state", "banded").collect(),
         calendars={
             length: own.drop("period_length")
@@ -105,7 +109,7 @@ def _grades(data: Tables) -> pl.DataFrame:
 
 
 def _audited(
-    data: Tables, counted: Counted, series: pl.LazyFrame, settings: Settings, item: str
+    data: Tables, grades: pl.LazyFrame, counted: Counted, counts: pl.LazyFrame, settings: Settings, item: str
 ) -> dict[str, pl.LazyFrame]:
     """`prevalence` and the audit's tables."""
 
@@ -115,7 +119,7 @@ def _audited(
         alone = pl.format("{} {}", pl.lit(OTHER), "doc_id")
         return pl.when(value == OTHER).then(alone).when(value != MISSING).then(value)
 
-    matches = matched_documents(counted.grades).with_columns(match=True)
+    matches = matched_documents(grades).with_columns(match=True)
     frame = data["audit_frame"].join(matches, on=["claim", "doc_id"], how="left", maintain_order="left")
     inputs = {
         "frame": frame.with_columns(pl.col("match").fill_null(False)),
@@ -123,9 +127,9 @@ def _audited(
         "documents": data["documents"].select("doc_id", "day", "language", "length"),
         "groups": data["documents"].select(unlumped(n).alias(name) for n, name in enumerate(counted.splits)),
         "claims": counted.team.lazy().select("claim", "state"),
-        "series": series.select("claim", "period", "partial", "documents", "total_documents"),
+        "series": curves(counting.series(counts, counted.period)).lazy(),
         "breaks": pl.LazyFrame({"day": settings.audit.breaks}, schema={"day": pl.Date}),
     }
     audit = audit_tables({name: table.collect() for name, table in inputs.items()}, item)
-    found = {"prevalence": with_estimates(counting.prevalence(counted), audit)} | audit
+    found = {"prevalence": with_estimates(counting.prevalence(counts), audit)} | audit
     return {name: table.lazy() for name, table in found.items()}

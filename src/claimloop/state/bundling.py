@@ -8,9 +8,9 @@ from claimloop.estimation.audit_schemas import of_viewpoints
 from claimloop.estimation.breakdowns import Counted, split_column
 from claimloop.estimation.rebuilding import REBUILT
 from claimloop.state.audits import audit_inputs
-from claimloop.state.counts import copies, counted
+from claimloop.state.counts import counted, lumping, with_copies
 from claimloop.state.grading import rules_of, unit_values
-from claimloop.state.items import ACTOR_PARTY, by_item
+from claimloop.state.items import ACTOR_PARTY, by_item, counted_items
 from claimloop.state.masking import IDENTIFYING, Mask
 from claimloop.state.materials import PASSAGES, STATEMENTS, Material
 from claimloop.state.plan import Plan
@@ -62,7 +62,7 @@ class Packing:
         yield "documents", self._documents(audit["documents"])
         for month in plan.current("matches"):
             passages = plan.study.shards.scan("units", [month]).select("doc_id", "position")
-            if found.types is not None:
+            if found.typed:
                 passages = plan.study.shards.scan("sentence_types", [month])
             yield f"passages/{month}", self.mask.table(passages)
         yield from self._judged(PASSAGES, found, audit)
@@ -88,7 +88,9 @@ class Packing:
             self.mask.group(name, audit["groups"][name]).alias(column) for column, name in splits.items()
         )
         sized = statements.lazy().join(
-            found.documents.select("doc_id", "passages"), on="doc_id", maintain_order="left"
+            counted_items(self.plan, STATEMENTS).select("doc_id", "passages"),
+            on="doc_id",
+            maintain_order="left",
         )
         shuffled = self._shuffled(sized, splits).with_columns(
             doc_id="pseudonym", author=pl.lit(None, pl.String)
@@ -148,11 +150,11 @@ class Packing:
 
     def _documents(self, described: pl.DataFrame) -> pl.LazyFrame:
         splits = {split_column(number): name for number, name in enumerate(self.counted.splits)}
+        items = counted_items(self.plan, PASSAGES).with_columns(**lumping(self.plan)).collect()
         documents = self._shuffled(
             described.lazy()
             .select("doc_id", "language", "length")
-            .join(self.counted.documents, on="doc_id", maintain_order="left")
-            .join(copies(self.plan), on="doc_id", maintain_order="left"),
+            .join(with_copies(self.plan, items).lazy(), on="doc_id", maintain_order="left"),
             splits,
         )
         return documents.select(

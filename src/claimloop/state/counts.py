@@ -4,75 +4,97 @@ from pathlib import Path
 
 import polars as pl
 
-from claimloop.corpus.identity import DUPLICATE, REUSED
 from claimloop.corpus.totals import read_totals
 from claimloop.errors import ClaimloopError
-from claimloop.estimation.breakdowns import Counted, lumped, split_column
+from claimloop.estimation.breakdowns import Counted, breakdowns, lumped, split_column
 from claimloop.estimation.calendar import EVERY, calendar, choose_period, period_of
 from claimloop.estimation.denominators import supplied_totals
+from claimloop.estimation.tally import Tally
 from claimloop.settings import Period
 from claimloop.state.groups import groups
 from claimloop.state.items import by_item, counted_items
 from claimloop.state.materials import PASSAGES, Material
 from claimloop.state.plan import Plan
-from claimloop.state.selection import counted_documents
-from claimloop.state.sentence_types import matched_types
+from claimloop.state.tallies import Tallies
 
 _MOST_PERIODS = 4_000
-_ROWS_READ = pl.Schema({"split": pl.String, "value": pl.String, "day": pl.Date, "documents_read": pl.Int64})
 
 
 def period_in_use(plan: Plan) -> Period:
     return plan.study.settings.study.period or choose_period(plan.study.shards.read("sources"))
 
 
-def counted(plan: Plan, material: Material = PASSAGES, *, in_detail: bool = True) -> Counted:
-    """Without detail there is only the study's own length of period. Only documents in detail have splits."""
-    period, splits = period_in_use(plan), groups(plan) if in_detail and material is PASSAGES else []
-    rows = plan.study.shards.scan("documents", plan.current("matches"))
-    documents = counted_items(plan, material).select("doc_id", "day", "author", "passages")
-    read, partial = [pl.LazyFrame(schema=_ROWS_READ)], not plan.is_whole or bool(plan.stale(material.matches))
-    if splits:
-        named = {split_column(number): pl.col(name) for number, name in enumerate(splits)}
-        kept = rows.filter(pl.col("reason").is_null()).select("doc_id", **named)
-        values = {
-            column: lumped(documents.join(kept, on="doc_id") if partial else kept, column) for column in named
-        }
-        documents = documents.join(kept.with_columns(**values), on="doc_id")
-        once = rows.filter(
-            plan.scope.covers_day(), ~pl.col("reason").is_in([DUPLICATE, REUSED]).fill_null(False)
-        )
+def counted(plan: Plan, material: Material = PASSAGES) -> Counted:
+    """Statements are counted only as a whole, by the study's own length of period."""
+    period, tallies = period_in_use(plan), Tallies(plan)
+    read = [tallies.read.drop("kept").clear()]
+    if material is PASSAGES:
+        splits, lengths, typed, values = groups(plan), list(EVERY), tallies.typed, _lumping(plan, tallies)
+        tally = Tally(*(rows.with_columns(**values) for rows in vars(tallies.plain).values()))
         read += [
-            once.select("day", **named)
-            .group_by(split=pl.lit(name), value=value, day="day")
-            .len("documents_read")
-            .cast(_ROWS_READ)
-            for name, value in zip(splits, values.values(), strict=True)
+            tallies.read.filter(split=name)
+            .rename({"value": column})
+            .group_by("split", value.alias("value"), "day")
+            .agg(pl.sum("documents_read"))
+            for name, (column, value) in zip(splits, values.items(), strict=True)
         ]
+    else:
+        splits, lengths, typed = [], [period], None
+        tally = Tally.of(by_item(plan, material, plan.scan(material.matches)), counted_items(plan, material))
     return Counted(
-        grades=by_item(plan, material, plan.scan(material.matches)),
-        documents=documents,
+        tally=tally,
         claims=_rules(plan).filter(pl.col("claim").is_in(plan.study.counted_in(material))),
-        calendars=_calendars(plan, period, list(EVERY) if in_detail else [period]),
+        calendars=_calendars(plan, period, lengths, tallies.plain.documents),
         splits=splits,
         rows_read=pl.concat(read),
         period=period,
         sampled=bool(plan.scope.sample),
-        partial=partial,
+        partial=_is_partial(plan, material),
         has_authors=plan.has_authors,
-        types=matched_types(plan) if in_detail and material is PASSAGES else None,
+        typed=typed,
     )
 
 
-def copies(plan: Plan) -> pl.LazyFrame:
-    """`doc_id` and `copy`, which near-copies share, and so do short documents with the same words."""
-    shards, months = plan.study.shards, plan.current("matches")
-    words = shards.scan("units", months).group_by(original="doc_id").agg(words=pl.sum("text_hash"))
-    documents = shards.scan("documents", months).filter(pl.col("reason").is_null())
-    return (
-        documents.select("doc_id", original=pl.coalesce("copy_of", "doc_id"))
-        .join(words, on="original", how="left")
-        .select("doc_id", copy=pl.coalesce("words", pl.col("original").hash().reinterpret(signed=True)))
+def all_counts(plan: Plan, material: Material) -> pl.LazyFrame:
+    """What `breakdowns` gives. That of statements is quick to count, and is not kept."""
+    return plan.scan("breakdowns") if material is PASSAGES else breakdowns(counted(plan, material)).lazy()
+
+
+def lumping(plan: Plan) -> dict[str, pl.Expr]:
+    """For each `split_column`, its values as the counts have them."""
+    return _lumping(plan, Tallies(plan))
+
+
+def _lumping(plan: Plan, tallies: Tallies) -> dict[str, pl.Expr]:
+    columns = {split_column(number): name for number, name in enumerate(groups(plan))}
+    if _is_partial(plan, PASSAGES):
+        return {column: lumped(tallies.plain.documents, column) for column in columns}
+    kept = tallies.read.filter(pl.col("kept") > 0)
+    return {
+        column: lumped(kept.filter(split=name).rename({"value": column}), column, "kept")
+        for column, name in columns.items()
+    }
+
+
+def _is_partial(plan: Plan, material: Material) -> bool:
+    return not plan.is_whole or bool(plan.stale(material.matches))
+
+
+def with_copies(plan: Plan, rows: pl.DataFrame) -> pl.DataFrame:
+    """Add `copy` to rows with `words` and `copy_of`. Near-copies share it, and so do equal texts."""
+    ids = rows["copy_of"].drop_nulls().unique()
+    if ids.is_empty():
+        return rows.with_columns(copy="words")
+    units = plan.study.shards.scan("units", plan.current("matches"))
+    originals = (
+        units.filter(pl.col("doc_id").is_in(ids.implode()))
+        .group_by(copy_of="doc_id")
+        .agg(copy=pl.sum("text_hash"))
+        .collect(engine="streaming")
+    )
+    uncounted = pl.col("copy_of").hash().reinterpret(signed=True)
+    return rows.join(originals, on="copy_of", how="left", maintain_order="left").with_columns(
+        copy=pl.when(pl.col("copy_of").is_null()).then("words").otherwise(pl.coalesce("copy", uncounted))
     )
 
 
@@ -86,11 +108,13 @@ def _rules(plan: Plan) -> pl.DataFrame:
     return pl.concat([team, own]).collect()
 
 
-def _calendars(plan: Plan, period: Period, lengths: list[Period]) -> dict[Period, pl.DataFrame]:
+def _calendars(
+    plan: Plan, period: Period, lengths: list[Period], documents: pl.LazyFrame
+) -> dict[Period, pl.DataFrame]:
     study, totals = plan.study, plan.study.settings.totals
     matched = plan.matched_days
     days = study.shards.read("sources").with_columns(counted=pl.col("day").cast(pl.String).is_in(matched))
-    supplied = _supplied(plan, study.totals_file, totals.per) if totals and study.totals_file else None
+    supplied = _supplied(documents, study.totals_file, totals.per) if totals and study.totals_file else None
     found = {}
     for length in lengths:
         periods = calendar(days, length, study.settings.study.timezone)
@@ -102,9 +126,9 @@ def _calendars(plan: Plan, period: Period, lengths: list[Period]) -> dict[Period
     return found
 
 
-def _supplied(plan: Plan, path: Path, per: Period) -> pl.DataFrame:
+def _supplied(documents: pl.LazyFrame, path: Path, per: Period) -> pl.DataFrame:
     totals = read_totals(path, per)
-    sizes = counted_documents(plan).group_by(period_of(per)).len().collect()
+    sizes = documents.group_by(period_of(per)).len().collect(engine="streaming")
     both = totals.select(period_of(per), "total").join(sizes, on="period").sort("period")
     for start, total, size in both.filter(pl.col("total") < pl.col("len")).iter_rows():
         raise ClaimloopError(

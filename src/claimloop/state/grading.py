@@ -9,7 +9,6 @@ import polars as pl
 from claimloop.adapters.models import Hashed
 from claimloop.calibration.rule import Rule
 from claimloop.estimation.matching import GRADES, grade
-from claimloop.state.items import by_item, counted_items
 from claimloop.state.materials import PASSAGES, Material
 from claimloop.state.plan import Plan
 from claimloop.state.pools import with_embeddings
@@ -63,18 +62,6 @@ def unit_values(
     batches = [_apply_all(plan, rules, batch, graded) for batch in read.partition_by("batch")]
     values = pl.concat([pl.DataFrame(schema=VALUES), *chain.from_iterable(zip(*batches, strict=True))])
     return values.filter(pl.col("grade") > 0) if graded else values
-
-
-def item_values(plan: Plan, claim: str) -> pl.DataFrame:
-    """`doc_id` and `value`, the team rule's highest, for each counted item; null where it is unread."""
-    material = plan.study.material(claim)
-    values = pl.concat(
-        unit_values(plan, month, [claim], material) for month in plan.current(material.matches)
-    )
-    team = by_item(plan, material, values.lazy().filter(pl.col("coder").is_null()))
-    best = team.group_by("doc_id").agg(pl.max("value"))
-    items = counted_items(plan, material).select("doc_id")
-    return items.join(best, on="doc_id", how="left").sort("doc_id").collect()
 
 
 def _apply_all(

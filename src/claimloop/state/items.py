@@ -38,11 +38,15 @@ def item_ids(plan: Plan, material: Material) -> pl.LazyFrame:
     return by_item(plan, material, plan.scan(material.units)).select("doc_id").unique()
 
 
-def counted_items(plan: Plan, material: Material) -> pl.LazyFrame:
-    """Like `counted_documents`. Words that are quoted from two actors are one item with two units."""
+def counted_items(plan: Plan, material: Material, months: list[str] | None = None) -> pl.LazyFrame:
+    """Like `counted_documents`, by default in all the months that are matched.
+
+    Words that are quoted from two actors are one item with two units.
+    """
+    months = months or plan.current(material.matches)
     if material is PASSAGES:
-        return counted_documents(plan)
-    units = plan.study.shards.scan(material.units, plan.current(material.matches))
+        return counted_documents(plan, months)
+    units = plan.study.shards.scan(material.units, months)
     return units.group_by(doc_id="statement_id").agg(
         pl.first("day"), author=pl.first("actor"), passages=pl.len().cast(pl.Int64)
     )
@@ -54,10 +58,10 @@ def matched_items(plan: Plan, name: str) -> pl.Series:
     return matched_documents(grades).collect()["doc_id"]
 
 
-def described_items(plan: Plan, material: Material) -> tuple[pl.DataFrame, pl.DataFrame]:
+def described_items(plan: Plan, material: Material, months: list[str]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each counted item's id, day, language and length; and, row by row, the groups that it is in."""
     splits = groups(plan)
-    documents = plan.scan("documents").filter(pl.col("reason").is_null())
+    documents = plan.study.shards.scan("documents", months).filter(pl.col("reason").is_null())
     items = documents.select(
         "doc_id", "day", "language", *set(splits) - {"language"}, pl.col("text").str.len_chars()
     )
@@ -71,5 +75,7 @@ def described_items(plan: Plan, material: Material) -> tuple[pl.DataFrame, pl.Da
         )
         own = own.unique("statement_id", keep="first", maintain_order=True)
         items = own.join(items.drop("text"), on="doc_id").with_columns(doc_id="statement_id")
-    found = items.join(counted_items(plan, material), on="doc_id", how="semi").sort("doc_id").collect()
+    found = (
+        items.join(counted_items(plan, material, months), on="doc_id", how="semi").sort("doc_id").collect()
+    )
     return found.select("doc_id", "day", "language", length="text"), found.select(splits)

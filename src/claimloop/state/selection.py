@@ -2,7 +2,9 @@
 
 import polars as pl
 
+from claimloop.estimation.breakdowns import split_column
 from claimloop.hashing import lottery
+from claimloop.state.groups import groups
 from claimloop.state.plan import Plan
 
 NOT_RUN = "not run yet"
@@ -22,9 +24,19 @@ def scope_reason(plan: Plan) -> pl.Expr:
     )
 
 
-def counted_documents(plan: Plan) -> pl.LazyFrame:
-    """The documents that have been matched, each with its day, its author and its number of passages."""
-    months, shards = plan.current("matches"), plan.study.shards
-    passages = shards.scan("units", months).group_by("doc_id").agg(passages=pl.len().cast(pl.Int64))
+def counted_documents(plan: Plan, months: list[str]) -> pl.LazyFrame:
+    """The documents that have units, with `day`, `author`, `copy_of`, `passages` and each `split_column`.
+
+    `words` is the same for documents with the same passages.
+    """
+    shards = plan.study.shards
+    units = (
+        shards.scan("units", months)
+        .group_by("doc_id")
+        .agg(passages=pl.len().cast(pl.Int64), words=pl.sum("text_hash"))
+    )
+    splits = {split_column(number): pl.col(name) for number, name in enumerate(groups(plan))}
     documents = shards.scan("documents", months).filter(pl.col("reason").is_null())
-    return documents.select("doc_id", "day", "author").join(passages, on="doc_id")
+    return documents.select("doc_id", "day", "author", "copy_of", **splits).join(
+        units, on="doc_id", maintain_order="left"
+    )

@@ -216,10 +216,15 @@ STEPS = {
         ("calibrations", "scores"),
         lambda plan, _: (plan.study.settings.subjects, plan.study.settings.measures),
     ),
-    "series": Step((*_COUNTED, "calibrations"), _periods),
-    "breakdowns": Step((*_COUNTED, "calibrations", "sentence_types"), _periods),
+    "breakdowns": Step(
+        (*_COUNTED, "calibrations", "sentence_types"),
+        lambda plan, month: (_periods(plan, month), plan.study.settings.corpus.languages),
+    ),
+    "series": Step(("sources", "breakdowns"), _periods),
     "peaks": Step(("documents", "units", "matches", "breakdowns"), lambda plan, _: None),
-    "prevalence": Step((*_COUNTED, "calibrations", "scores", "series"), partial(_audits, PASSAGES)),
+    "prevalence": Step(
+        (*_COUNTED, "calibrations", "scores", "breakdowns", "series"), partial(_audits, PASSAGES)
+    ),
     "normalized": Step(
         ("documents", "passages", "units"),
         _normalizing,
