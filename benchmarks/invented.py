@@ -7,19 +7,52 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+
+def _words(listed: str) -> list[str]:
+    return [word.replace("_", " ") for word in listed.split()]
+
+
 FIRST_DAY = date(2020, 1, 1)
 AUTHORS = 200_000
-THINGS = (
-    ["airport", "bypass", "harbour", "hospital", "library", "lottery", "museum", "quarry", "railway", "reservoir", "stadium", "tramway"]
-)
+THINGS = [
+    "airport",
+    "bypass",
+    "harbour",
+    "hospital",
+    "library",
+    "lottery",
+    "museum",
+    "quarry",
+    "railway",
+    "reservoir",
+    "stadium",
+    "tramway",
+]
 VERDICTS = ["dangerous", "dangerous", "wonderful", "unfinished"]
 CLAIMS = {thing: f"The {thing} is dangerous." for thing in THINGS}
 
-_WHO = ["baker", "teacher", "plumber", "mayor", "nurse", "vicar", "pilot", "farmer", "dentist", "student", "painter", "butcher", "lawyer", "gardener", "driver", "neighbour", "cousin", "landlord", "chemist", "tailor", "singer", "miner", "sailor", "banker", "porter", "waiter", "builder"]
-_DID = ["bought", "painted", "repaired", "dropped", "borrowed", "forgot", "photographed", "carried", "measured", "ordered", "washed", "returned", "discovered", "wrapped", "counted", "delivered", "polished", "traded", "described", "collected", "opened", "weighed"]
-_KIND = ["yellow", "heavy", "broken", "ancient", "wooden", "little", "expensive", "curious", "muddy", "shiny", "second", "crooked", "foreign", "purple", "narrow", "frozen", "golden", "plastic", "empty", "famous", "secret", "spare"]
-_WHAT = ["bicycle", "ladder", "kettle", "violin", "basket", "lantern", "carpet", "mirror", "wheelbarrow", "telescope", "umbrella", "suitcase", "clock", "blanket", "hammer", "teapot", "saddle", "cabinet", "compass", "bucket", "parcel", "candle", "trumpet", "jacket", "notebook", "anchor"]
-_WHEN = ["this morning", "last night", "before breakfast", "after the storm", "during the match", "on the way home", "at the market", "\nbehind the school", "without a word", "for the first time", "in a great hurry", "near the river", "by mistake"]
+_WHO = _words("""
+    baker teacher plumber mayor nurse vicar pilot farmer dentist student painter butcher lawyer gardener
+    driver neighbour cousin landlord chemist tailor singer miner sailor banker porter waiter builder
+""")
+_DID = _words("""
+    bought painted repaired dropped borrowed forgot photographed carried measured ordered washed
+    returned discovered wrapped counted delivered polished traded described collected opened weighed
+""")
+_KIND = _words("""
+    yellow heavy broken ancient wooden little expensive curious muddy shiny second crooked foreign
+    purple narrow frozen golden plastic empty famous secret spare
+""")
+_WHAT = _words("""
+    bicycle ladder kettle violin basket lantern carpet mirror wheelbarrow telescope umbrella suitcase
+    clock blanket hammer teapot saddle cabinet compass bucket parcel candle trumpet jacket notebook
+    anchor
+""")
+_WHEN = _words("""
+    this_morning last_night before_breakfast after_the_storm during_the_match on_the_way_home
+    at_the_market behind_the_school without_a_word for_the_first_time in_a_great_hurry near_the_river
+    by_mistake
+""")
 _OPENINGS = [
     "I think that",
     "Everyone knows that",
@@ -42,16 +75,12 @@ languages = ["en"]
 """ + "".join(f'\n[claims.{name}]\ntext = "{text}"\n' for name, text in CLAIMS.items())
 
 
-def makes(text: str, claim: str) -> bool:
-    return claim.lower().rstrip(".") in text
-
-
 def posts(day: int, count: int) -> pl.DataFrame:
-    """A quarter speak of a claim's subject. A few are retweets, German, copies of a text or of a whole row."""
+    """A quarter speak of a claim's subject. A few are retweets, German, or copies of a text or a row."""
     chance = np.random.default_rng(day)
 
     def any_of(words: list[str] | pl.Series) -> pl.Series:
-        return pl.Series(words).str.strip_chars().gather(chance.integers(len(words), size=count))
+        return pl.Series(words).gather(chance.integers(len(words), size=count))
 
     def event() -> pl.Expr:
         return pl.format("The {} {} the {} {} {}.", *map(any_of, (_WHO, _DID, _KIND, _WHAT, _WHEN)))

@@ -11,6 +11,7 @@ def print_tables(*parts: pl.DataFrame | str) -> None:
         tbl_rows=-1,
         tbl_cols=-1,
         tbl_width_chars=300,
+        fmt_str_lengths=100,
         float_precision=3,
     ):
         print(*parts, sep="\n\n")

@@ -17,6 +17,7 @@ from time import perf_counter, sleep, time
 import dagster as dg
 import duckdb
 from invented import CLAIMS, SETTINGS, THINGS, write_day
+from stand_in import SECONDS_FILE
 from visiting import report_seconds, workbench
 
 from claimloop.pipelines.storage import opened
@@ -38,13 +39,13 @@ PAGES = [
 
 
 def timed(name: str, command: str, study: Path) -> None:
-    began, start = time(), perf_counter()
-    with subprocess.Popen([*STAND_IN, command, str(study)], stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
+    (log := study / "model-seconds").write_text("")
+    began, start, environment = time(), perf_counter(), os.environ | {SECONDS_FILE: str(log)}
+    with subprocess.Popen([*STAND_IN, command, study], stdout=subprocess.DEVNULL, env=environment) as process:
         _, failed, used = os.wait4(process.pid, 0)
     if failed:
-        sys.exit(f"{name} failed:\n{output}")
-    seconds, models = perf_counter() - start, float(output.split()[-1])
+        sys.exit(f"Failed: {name}")
+    seconds, models = perf_counter() - start, sum(map(float, log.read_text().split()))
     print(
         f"{name}: {seconds - models:.1f} s beyond the models' {models:.1f} s, "
         f"{used.ru_utime + used.ru_stime:.0f} CPU-seconds, {used.ru_maxrss / 2**20:.2f} GB"
@@ -80,7 +81,7 @@ def check(study: Path) -> None:
 
 
 def visit(study: Path) -> None:
-    with workbench(STAND_IN, study) as visitor:
+    with workbench(study) as visitor:
         for path in PAGES:
             print(f"{path}: {visitor.fetch(path)[1]:.2f} s, again {visitor.fetch(path)[1]:.2f} s", flush=True)
     print(f"report.html: {report_seconds(study):.2f} s")

@@ -1,38 +1,51 @@
-"""claimloop's commands with stand-in models, which know the invented posts and cost almost nothing.
+"""Stand-ins for the NLI model and the embedding, which go by words and cost almost nothing.
 
-python benchmarks/stand_in.py run STUDY
+python benchmarks/stand_in.py run STUDY      # or any other command of claimloop
 python benchmarks/stand_in.py answer STUDY   # calibrates each claim with true answers, and runs
-
-The last line of its output is the time spent in the models.
 """
 
-import atexit
+import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from runpy import run_module
 from time import perf_counter
-from types import SimpleNamespace
+from types import ModuleType
 from typing import Any
 from zlib import crc32
 
 import numpy as np
-import polars as pl
-from invented import makes
-from scipy.sparse import csr_array
-from scipy.special import ndtri
 
 SIZE = 384  # as the default embedding
+SECONDS_FILE = "STAND_IN_SECONDS"  # this variable may name a file, which gets a line for each batch
 _BUCKETS = 4096
-_BATCH = 2000
+_BATCH = 5000
+
+
+def environment() -> dict[str, str]:
+    """For a process that shall use the stand-ins."""
+    here = Path(__file__).parent
+    paths = [str(here / "hook"), str(here), *filter(None, [os.environ.get("PYTHONPATH")])]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+
+
+def install(models: ModuleType) -> None:
+    real, own = models._load, {"Scorer": Scorer, "Embedder": Embedder}
+    models._load = lambda kind, *rest: [own[kind.__name__]()] if kind.__name__ in own else real(kind, *rest)
+
+
+@cache
+def _words(claim: str) -> list[str]:
+    return re.findall(r"\w{4,}", claim.lower()) or [claim]
+
+
+def makes(text: str, claim: str) -> bool:
+    return all(word in text.lower() for word in _words(claim))
 
 
 class StandIn:
-    seconds = 0.0
-
-    def __init__(self, folder: Path, device: str | None = None) -> None:
-        pass
-
     def read(self, batch: Sequence[Any]) -> np.ndarray:
         raise NotImplementedError
 
@@ -40,15 +53,20 @@ class StandIn:
         for start in range(0, len(inputs), _BATCH):
             began = perf_counter()
             outputs = self.read(inputs[start : start + _BATCH]).astype(np.float32)
-            StandIn.seconds += perf_counter() - began
+            with Path(os.environ.get(SECONDS_FILE, os.devnull)).open("a") as log:
+                print(perf_counter() - began, file=log)
             yield start + np.arange(len(outputs)), outputs
 
 
 class Scorer(StandIn):
-    """High for a text that makes the claim, middling for one on its subject, and noisy."""
+    """High for a text with all of the claim's longer words, middling for one with the first, and noisy."""
 
     def read(self, batch: Sequence[tuple[str, str]]) -> np.ndarray:
-        level = [-7 + 4 * (claim.split()[1] in text) + 5 * makes(text, claim) for text, claim in batch]
+        from scipy.special import ndtri
+
+        level = [
+            -3 + 5 * makes(text, claim) if _words(claim)[0] in text.lower() else -7 for text, claim in batch
+        ]
         draws = np.array([crc32((text + claim).encode()) for text, claim in batch])
         return level + 1.2 * ndtri((draws + 0.5) / 2**32)
 
@@ -56,24 +74,30 @@ class Scorer(StandIn):
 class Embedder(StandIn):
     """The sum of a random direction for each longer word."""
 
-    directions = np.random.default_rng(0).standard_normal((_BUCKETS, SIZE), np.float32)
-
     def read(self, batch: Sequence[str]) -> np.ndarray:
-        words = pl.Series(batch).str.to_lowercase().str.extract_all(r"\w{5,}|$")
+        import polars as pl
+        from scipy.sparse import csr_array
+
+        words = pl.Series(batch).str.to_lowercase().str.extract_all(r"\w{4,}|\z")
         columns = (words.explode().hash() % _BUCKETS).to_numpy()
         starts = np.concatenate([[0], words.list.len().cum_sum()])
         counts = csr_array((np.ones(len(columns), np.float32), columns, starts), (len(batch), _BUCKETS))
-        sums = counts @ self.directions
+        sums = counts @ _directions()
         return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
 
-def main() -> None:
-    sys.modules["claimloop.scoring.engine"] = SimpleNamespace(Scorer=Scorer)
-    sys.modules["claimloop.scoring.embedder"] = SimpleNamespace(Embedder=Embedder)
-    atexit.register(lambda: print(f"\n{StandIn.seconds:.2f}"))
-    if sys.argv[1] == "answer":
-        import claimloop
+@cache
+def _directions() -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((_BUCKETS, SIZE), np.float32)
 
+
+def main() -> None:
+    import claimloop
+    from claimloop.adapters import models
+
+    install(models)
+    os.environ.update(environment())
+    if sys.argv[1] == "answer":
         claimloop.calibrate(
             sys.argv[2], ask=lambda asked: "yes" if makes(asked.question.text, asked.wording) else "no"
         )

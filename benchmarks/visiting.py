@@ -1,10 +1,14 @@
-"""A running workbench, and how long its pages and the report take to come."""
+"""A running workbench with stand-in models, and how long its pages and the report take to come."""
 
+import json
+import re
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from html import unescape
 from http.cookiejar import CookieJar
 from pathlib import Path
 from time import perf_counter, sleep
@@ -12,6 +16,9 @@ from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from playwright.sync_api import sync_playwright
+from stand_in import environment
+
+CLAIMLOOP = [sys.executable, "-m", "claimloop"]
 
 
 class Visitor:
@@ -28,11 +35,17 @@ class Visitor:
             response = self._browser.open(response.url)
         return response.read().decode(), perf_counter() - start
 
+    def answer(self, path: str, page: str, truth: Callable[[str], bool]) -> tuple[str, float]:
+        """Answer the question on `page`. `truth` is given the document's id."""
+        fields = re.findall(r'name="(key|shown|request_id)" value="(.*?)"', page)[:3]
+        form = {name: unescape(value) for name, value in fields}
+        return self.fetch(path, **form, value="yes" if truth(json.loads(form["key"])[0]) else "no")
+
 
 @contextmanager
-def workbench(claimloop: Sequence[str], study: Path) -> Iterator[Visitor]:
-    command = [*claimloop, "open", str(study), "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+def workbench(study: Path) -> Iterator[Visitor]:
+    command = [*CLAIMLOOP, "open", str(study), "--port", "0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment()) as server:
         try:
             visitor = Visitor(server.stdout.readline().split()[-1].rstrip("/"))
             visitor.fetch("/name", coder="benchmark")
