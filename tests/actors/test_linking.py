@@ -2,9 +2,12 @@ import json
 from datetime import date
 from uuid import uuid4
 
+import polars as pl
 import pytest
 
-from claimloop.actors.linking import actor_table
+from claimloop.actors.introductions import introduction, is_introduced
+from claimloop.actors.linking import Quoted, actor_table
+from claimloop.actors.profiles import Fact, Profile
 from claimloop.actors.wording import in_words
 from claimloop.adapters import web
 from claimloop.adapters.wikidata import Wikidata
@@ -28,9 +31,9 @@ def write_study(folder, service=None, more="", table=None):
     return folder
 
 
-def rows(folder, *names, day="2023-01-01"):
+def rows(folder, *names, day="2023-01-01", title="mayor"):
     days = dict.fromkeys(names, day and date.fromisoformat(day))
-    actors = Actors(Study(folder), days)
+    actors = Actors(Study(folder), {name: Quoted(first, [title]) for name, first in days.items()})
     actors.look_up()
     table = actor_table(days.items(), actors.links())
     return [table.filter(actor=name).row(0, named=True) for name in names]
@@ -146,9 +149,10 @@ def test_recorded_replies(service, tmp_path, shared_data, name):
     service.faults = [(200, {"search": [{"id": "Q42", "label": "Douglas Adams"}]})]
     service.faults += [recorded(f"wbgetentities-{name}")]
     service.entities["Q6581097"] = {"id": "Q6581097", "labels": {"en": {"value": "male"}}, "aliases": {}}
-    (row,) = rows(tmp_path, "Douglas Adams", day="2000-01-01")
+    service.entities["Q6625963"] = {"id": "Q6625963", "labels": {"en": {"value": "novelist"}}, "aliases": {}}
+    (row,) = rows(tmp_path, "Douglas Adams", day="2000-01-01", title="novelist")
     assert (row["wikidata_id"], row["gender"]) == ("Q42", "male") and "writer" in row["knowledge"]
-    assert rows(tmp_path, "Douglas Adams")[0]["link"] == "ambiguous"  # he died in 2001
+    assert rows(tmp_path, "Douglas Adams", title="novelist")[0]["link"] == "ambiguous"  # he died in 2001
 
     for item, reply in {"Q6": "Q6-Q42-P31", "Q7": "bogus", "Q8": "1234567890-missing"}.items():
         service.faults = [recorded(f"wbgetentities-{reply}")]
@@ -228,7 +232,7 @@ def test_a_namesake_who_cannot_be_the_speaker_is_not_linked(service, tmp_path):
         service.entities[item] = {"id": item, "labels": {"en": {"value": label}}, "aliases": {}}
         service.entities[item]["claims"] = claims
 
-    human, seat = {"P31": service.entities["Q101"]["claims"]["P31"]}, {"P159": []}
+    human, seat = {key: service.entities["Q101"]["claims"][key] for key in ("P31", "P39")}, {"P159": []}
     bearer("Una Late", **human, P569=year(1950), P570=year(2022))
     bearer("Una Young", **human, P569=year(2006))
     bearer("Una Ancient", **human, P569=year(-60))
@@ -244,6 +248,51 @@ def test_a_namesake_who_cannot_be_the_speaker_is_not_linked(service, tmp_path):
     assert links == ["ambiguous"] * len(doubtful) + ["matched"] * len(plain)
     choose(tmp_path, "Una Young", "Q101")
     assert rows(tmp_path, "Una Young")[0]["link"] == "picked"
+
+
+def test_a_living_namesake_is_asked_about(service, tmp_path):
+    (row,) = rows(write_study(tmp_path, service), "Ida Marsh", title="shopkeeper")
+    assert (row["link"], row["party"], row["wikidata_id"]) == ("ambiguous", None, None)
+    service.requests.clear()
+    choose(tmp_path, "Ida Marsh", "Q101")
+    assert (
+        rows(tmp_path, "Ida Marsh", title="shopkeeper")[0]["party"] == "Green List" and not service.requests
+    )
+
+
+@pytest.mark.parametrize(
+    ("context", "introduced"),
+    [
+        ("Prime Minister Dame Ida Marsh said so.", True),
+        ("So said the former PM, Ida Marsh.", True),
+        ("Ida Marsh, a retired vet, said so.", True),
+        ("Ida Marsh (Labour) said so.", True),
+        ("Ida Marsh MP said so.", True),
+        ("Sen. Ida Marsh said so.", True),
+        ("Ida Marsh said that the minister was wrong.", False),
+        ("They met the minister. Ida Marsh said so.", False),
+        ("Union member Ida Marsh, of the United Kingdom, said so.", False),
+        ("Ida Marsh, who has written to the minister, said so.", False),
+        ("She said so to the minister ", False),
+    ],
+)
+def test_an_introduction_stands_next_to_the_name(context, introduced):
+    offices = ["Prime Minister of the United Kingdom", "member of the 58th Parliament of the United Kingdom"]
+    facts = [Fact("positions", office) for office in (*offices, "United States senator")]
+    profile = Profile("Ida Marsh", (*facts, Fact("party", "Labour Party"), Fact("occupation", "vet")))
+    said = pl.DataFrame({"actor": ["Ida Marsh"], "context": [context]}).select(introduction()).to_series()
+    assert is_introduced(profile, said.drop_nulls()) == introduced
+
+
+def test_a_party_is_over_where_no_value_is_preferred(service, tmp_path):
+    marsh = service.entities["Q101"]
+    parties = [
+        *service.entities["Q104"]["claims"]["P102"],
+        {"mainsnak": {"snaktype": "novalue"}, "rank": "preferred"},
+    ]
+    service.entities["Q101"] = marsh | {"claims": marsh["claims"] | {"P102": parties}}
+    (row,) = rows(write_study(tmp_path, service), "Ida Marsh")
+    assert (row["link"], row["party"]) == ("matched", None)
 
 
 def test_mr_reed_is_not_ms_reed(service, tmp_path):

@@ -11,7 +11,7 @@ from claimloop.state.study import Study
 from claimloop.workbench.app import create_app
 
 ARTICLES = """id,time,text
-1,2022-05-31T20:00Z,"Ida Marsh said that the harbour needs a new ferry before the winter."
+1,2022-05-31T20:00Z,"Councillor Ida Marsh said that the harbour needs a new ferry before the winter."
 2,2022-05-31T23:30Z,"Ida Marsh said that the old bridge will be closed to all cars."
 3,,"Tom Reed said that the town has spent far too much on its roads."
 """

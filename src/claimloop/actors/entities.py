@@ -62,7 +62,7 @@ def entity_of(raw: dict[str, Any], languages: Sequence[str], attributes: Sequenc
         "years": _years(claims, _HUMAN in classes),
         "is_party": _PARTY in classes,
         "facts": {
-            attribute: [fact for claim in claims.get(name, ()) for fact in _facts(claim)]
+            attribute: _all_facts(claims.get(name, ()))
             for attribute, name in PROPERTIES.items()
             if attribute in attributes
         },
@@ -115,6 +115,12 @@ def _item(claim: dict[str, Any]) -> str | None:
     if claim.get("rank") == "deprecated" or not isinstance(value, dict):
         return None
     return value.get("id") or f"Q{value['numeric-id']}"
+
+
+def _all_facts(claims: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Where 'no value' is preferred, a value without an end has ended, and nobody knows when."""
+    ended = any(c.get("rank") == "preferred" and c["mainsnak"].get("snaktype") == "novalue" for c in claims)
+    return [fact for claim in claims for fact in _facts(claim) if fact["end"] or not ended]
 
 
 def _facts(claim: dict[str, Any]) -> Iterator[dict[str, Any]]:

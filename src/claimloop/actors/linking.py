@@ -33,6 +33,14 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Quoted:
+    """What the articles tell of a name."""
+
+    first_day: date | None
+    introductions: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Link:
     state: State
     profile: Profile | None = None

@@ -7,8 +7,9 @@ from typing import Self
 
 import polars as pl
 
-from claimloop.actors.entities import ITEM_ID
-from claimloop.actors.linking import Link, State, sole_bearer
+from claimloop.actors.entities import ITEM_ID, PERSON
+from claimloop.actors.introductions import introduction, is_introduced
+from claimloop.actors.linking import Candidate, Link, Quoted, State, sole_bearer
 from claimloop.actors.profiles import ATTRIBUTES, SENSITIVE, Profile, name_key, speaker_key
 from claimloop.actors.table import read_actors
 from claimloop.adapters.answers import Entry
@@ -44,8 +45,8 @@ def pick(study: Study, name: str, choice: str | None, coder: str, request_id: st
 
 
 class Actors:
-    def __init__(self, study: Study, first_quoted: Mapping[str, date | None]) -> None:
-        self._first_quoted = first_quoted  # of each name
+    def __init__(self, study: Study, quoted: Mapping[str, Quoted]) -> None:
+        self._quoted = quoted
         self._study, settings = study, study.settings.actors
         attributes = [name for name in ATTRIBUTES if name not in SENSITIVE or getattr(settings, name)]
         self._table = read_actors(study.actors_file, attributes) if study.actors_file else {}
@@ -60,22 +61,26 @@ class Actors:
         """Those of the statements that have been extracted, if any."""
         if not (plan.months and plan.current("statements")):
             return cls(plan.study, {})
-        names = plan.scan("statements").group_by("actor").agg(pl.min("day")).sort("actor")
-        return cls(plan.study, dict(names.collect().rows()))
+        columns = [pl.min("day")]
+        if plan.study.settings.actors.wikidata:
+            columns.append(introduction().drop_nulls().unique())
+        names = plan.scan("statements").group_by("actor").agg(columns).sort("actor").collect()
+        return cls(plan.study, {name: Quoted(*told) for name, *told in names.iter_rows()})
 
     def look_up(self) -> None:
         """Ask Wikidata what the snapshot lacks, if the study opts in. A name in the table is not sent."""
         if not (directory := self._directory):
             return
-        names = self._first_quoted
-        unlisted = [name for name in names if not self._in_table(name)]
+        unlisted = [name for name in self._quoted if not self._in_table(name)]
         total, note = len(directory.unsearched(unlisted)), self._study.progress_file
         with directory.fetching(), progress("Looking names up in Wikidata", total, note) as advance:
             directory.fetch_names(unlisted, advance)
-            directory.fetch_profiles([item for name in names if (item := self._choice(name)[1])])
+            chosen = (item for name in self._quoted if (item := self._choice(name)[1]))
+            to_check = (bearer.wikidata_id for name in unlisted if (bearer := self._bearer(name)))
+            directory.fetch_profiles([*chosen, *to_check])
 
     def links(self) -> dict[str, Link]:
-        return {name: self._link(name) for name in self._first_quoted}
+        return {name: self._link(name) for name in self._quoted}
 
     def picked(self, name: str) -> Entry | None:
         entry = self._study.picks.get(_hash(name))
@@ -91,10 +96,20 @@ class Actors:
             return ("rejected", None) if entry.value == NOBODY else ("picked", entry.value)
         if not (found := self._directory and self._directory.candidates(name)):
             return "not looked up", None
-        candidates, more = found
-        if not more and (bearer := sole_bearer(name, self._first_quoted[name], candidates)):
+        if (bearer := self._bearer(name)) and self._is_confirmed(name, bearer):
             return "matched", bearer.wikidata_id
-        return "ambiguous" if candidates else "not found", None
+        return "ambiguous" if found[0] else "not found", None
+
+    def _bearer(self, name: str) -> Candidate | None:
+        candidates, more = (self._directory and self._directory.candidates(name)) or ([], False)
+        return None if more else sole_bearer(name, self._quoted[name].first_day, candidates)
+
+    def _is_confirmed(self, name: str, bearer: Candidate) -> bool:
+        """Most people are not in Wikidata, so a name alone does not show that the speaker is."""
+        if bearer.kind != PERSON:
+            return True
+        profile = self._directory and self._directory.profile(bearer.wikidata_id)
+        return bool(profile and is_introduced(profile, self._quoted[name].introductions))
 
     def _link(self, name: str) -> Link:
         state, item = self._choice(name)
