@@ -1,7 +1,6 @@
 """Claims that a model writes: its prompts, the gate, the commands and the asset."""
 
 import shutil
-from functools import partial
 from typing import get_args
 
 import polars as pl
@@ -12,7 +11,6 @@ from typer.testing import CliRunner
 
 import claimloop
 from claimloop import ClaimloopError
-from claimloop.adapters.normalizer import entailment
 from claimloop.cli.main import app
 from claimloop.normalization.examples import BUILT_IN, Example, nearest
 from claimloop.normalization.gate import faults
@@ -41,7 +39,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def entails(folder):
-    return partial(entailment, Study(folder).scorer)
+    return Study(folder).scorer.of_pairs
 
 
 @pytest.fixture(autouse=True)
