@@ -8,7 +8,7 @@ from claimloop.state.actors import Actors
 from claimloop.state.plan import Plan
 
 
-@step("corpus")
+@step("statements")
 def actors(plan: Plan, _: list[str]) -> Iterator[Shard]:
     """Each quoted name's link, and the actor's attributes on each day that it is quoted."""
     pairs = plan.scan("statements").select("actor", "day").unique().sort("actor", "day").collect()

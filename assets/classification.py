@@ -16,7 +16,7 @@ from claimloop.state.sentence_types import without_other_statements
 from claimloop.viewpoints.classifying import premise
 
 
-@step("corpus")
+@step("statements")
 def statement_units(plan: Plan, months: list[str]) -> Iterator[Shard]:
     """Each statement by itself, and in the context that the viewpoints' classifier is shown."""
     context = plan.study.settings.classification.context

@@ -16,7 +16,7 @@ from claimloop.statements.offices import offices
 _DOCUMENTS_AT_ONCE = 32
 
 
-@step("corpus")
+@step("statements")
 def statements(plan: Plan, months: list[str]) -> Iterator[Shard]:
     """Direct and indirect quotations on the study's topic, each with its actor and its span."""
     study, counts = plan.study, scope_reason(plan).is_null()

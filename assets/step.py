@@ -16,7 +16,7 @@ from claimloop.hashing import fingerprint
 from claimloop.resources.study import PLANNED_TAG, StudyResource
 from claimloop.state.gaps import Gaps
 from claimloop.state.plan import Plan
-from claimloop.state.steps import STEPS
+from claimloop.state.steps import STEPS, steps_for
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def _settings(plan: Plan, name: str, part: str) -> str:
 
 def _under_an_older_rule(plan: Plan, name: str) -> list[str]:
     """A backfill of some months can move a rule. The months that were done before must then follow it."""
-    if "calibrations" not in STEPS[name].inputs:
+    if not STEPS[name].monthly or "calibrations" not in steps_for(name, plan.study):
         return []
     return [
         part

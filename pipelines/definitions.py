@@ -28,7 +28,7 @@ from claimloop.pipelines.housekeeping import housekeeping_sensor
 from claimloop.pipelines.jobs import ingest, update
 from claimloop.pipelines.storage import STUDY_VARIABLE
 from claimloop.resources.study import StudyResource
-from claimloop.state.steps import steps_until
+from claimloop.state.steps import STEPS, steps_until
 from claimloop.state.study import Study
 
 _MODULES = [
@@ -70,11 +70,19 @@ def _assets(study: Study) -> list[dg.AssetsDefinition | dg.AssetSpec]:
     found = (value for module in _MODULES for value in vars(module).values())
     steps = {step.name: step for step in found if isinstance(step, StepAsset) and step.name in used}
     inputs = {name: step.inputs & {*steps, "answers"} for name, step in steps.items()}
+    # A backfill's months are handed on only from one monthly asset to the next.
+    monthly = {name for name in steps if STEPS[name].monthly}
+    needed = _direct(inputs) | _direct({name: inputs[name] & monthly for name in monthly})
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # of `backfill_policy`
+        assets = [step.after(a for a, b in needed if b == name) for name, step in steps.items()]
+    return [*assets, *([calibration.answers] if any("answers" in own for own in inputs.values()) else [])]
+
+
+def _direct(inputs: dict[str, set[str]]) -> set[tuple[str, str]]:
+    """The transitive reduction, as pairs of an input and its user."""
 
     @cache
     def above(name: str) -> set[str]:
         return {other for source in inputs.get(name, ()) for other in (source, *above(source))}
 
-    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # of `backfill_policy`
-        assets = [steps[name].after(own.difference(*map(above, own))) for name, own in inputs.items()]
-    return [*assets, *([calibration.answers] if "answers" in above("results") else [])]
+    return {(source, name) for name, own in inputs.items() for source in own.difference(*map(above, own))}

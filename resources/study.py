@@ -7,6 +7,7 @@ from typing import Self
 import dagster as dg
 from pydantic import PrivateAttr
 
+from claimloop.state.excerpts import drop_outdated
 from claimloop.state.plan import Plan
 from claimloop.state.scope import Scope
 from claimloop.state.study import Study
@@ -32,6 +33,7 @@ class StudyResource(dg.ConfigurableResource):
                 self._take_in(*(tags.get(tag, tags.get("dagster/partition")) for tag in RANGE_TAGS))
             with self._study.cluster.used() if self._study.cluster else nullcontext():
                 yield self
+            drop_outdated(self.plan())
 
     def plan(self) -> Plan:
         return Plan(self._study)

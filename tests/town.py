@@ -1,6 +1,7 @@
 """An invented town's posts, whose true labels are known, and helpers for studies of them."""
 
 import random
+import socket
 from datetime import datetime, timedelta
 
 import duckdb
@@ -122,3 +123,8 @@ def tables(study):
     """Every published table, as rows in a fixed order."""
     names = query(study, "SHOW TABLES")["name"]
     return {name: query(study, f'FROM "{name}" ORDER BY ALL').rows() for name in names}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]

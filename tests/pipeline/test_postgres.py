@@ -10,18 +10,13 @@ from pathlib import Path
 
 import pytest
 import town
-from town import edit
+from town import edit, free_port
 
 import claimloop
 from claimloop.pipelines.storage import opened
 from claimloop.state.study import Study
 
 PASSWORD = "not-a-real-password"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ from typing import Any
 from claimloop.adapters.files import write_text
 from claimloop.api.ports import check_free
 from claimloop.errors import ClaimloopError
+from claimloop.state.plan import Plan
 from claimloop.state.steps import steps_until
 from claimloop.state.study import Study, StudyPath
 
@@ -38,18 +39,21 @@ def dagster(study: StudyPath, port: int = 3000) -> int:
 
 def _serve(study: Study, port: int) -> bool:
     """True if Dagster was stopped because it needs a new start."""
+    from claimloop.assets.partitions import register_months
     from claimloop.pipelines.storage import STUDY_VARIABLE, home, opened, short_name
 
     check_free(_HOST, port)
-    with opened(study):  # makes the tables before several processes try to, or says why it cannot
-        workspace = home(study) / "workspace.yaml"
+    with opened(study) as instance:  # makes the tables before several processes try to, or says why it cannot
+        register_months(instance, list(Plan(study).months))
+    workspace = home(study) / "workspace.yaml"
     location = {
         "module_name": "claimloop.pipelines.definitions",
         "attribute": "from_environment",
         "location_name": short_name(study),
     }
     write_text(workspace, json.dumps({"load_from": [{"python_module": location}]}))
-    command = [sys.executable, "-m", "dagster", "dev", "--host", _HOST, "--port", str(port)]
+    command = [sys.executable, "-W", "ignore:Function `dev_command` is superseded", "-m", "dagster", "dev"]
+    command += ["--host", _HOST, "--port", str(port)]
     command += ["--log-level", "warning"]  # or each sensor writes lines every five seconds
     environment = os.environ | {"DAGSTER_HOME": str(home(study)), STUDY_VARIABLE: str(study.root)}
     print(f"Starting Dagster on http://{_HOST}:{port}. Ctrl-C stops it.", file=sys.stderr)
