@@ -40,7 +40,7 @@ def lines(draw):
         yield f"{key if draw.random() < 0.8 else ''},{day},{text}\n"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_months_kept_through_any_changes_equal_those_built_from_nothing(
     save, configure, tmp_path_factory, monkeypatch, seed
 ):

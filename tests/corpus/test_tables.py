@@ -75,6 +75,22 @@ def test_a_table_reads_the_same_however_it_was_saved(save, read, name, data):
 
 
 @pytest.mark.parametrize(
+    ("text", "legacy"),
+    [
+        ("Zoë", "cp1252"),
+        ("Городской совет решил закрыть старый мост на всю зиму", "cp1251"),
+        ("市议会决定在整个冬天关闭这座旧桥，居民对此表示担忧。", "gb18030"),
+        ("市議会は冬の間、古い橋を閉鎖することを決めました。", "cp932"),
+        ("시의회는 겨울 내내 오래된 다리를 폐쇄하기로 결정했습니다", "cp949"),
+    ],
+)
+def test_a_stray_byte_in_utf8_costs_one_character_and_code_pages_are_still_told(save, read, text, legacy):
+    table = f"id,text\n1,{text}\n2,{text}\n"
+    assert read(save("a.csv", table, b"3,Caf\xe9 au lait\n"))["text"].to_list() == [text, text, "Caf\ufffd au lait"]
+    assert read(save("a.csv", table, encoding=legacy))["text"].to_list() == [text, text]
+
+
+@pytest.mark.parametrize(
     "contents",
     [
         OBJECTS,

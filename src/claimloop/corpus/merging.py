@@ -6,7 +6,7 @@ import polars as pl
 from claimloop.corpus.cleaning import clean, own_words
 from claimloop.corpus.identity import ID_COLUMNS, PLACE, with_content_ids, with_id_keys
 from claimloop.corpus.keywords import has_keyword
-from claimloop.corpus.near_copies import BANDS, HAS_SKETCH, NEAR_COPY, originals, sketches
+from claimloop.corpus.near_copies import BANDS, HAS_SKETCH, NEAR_COPY, originals, sketches, within_reach
 from claimloop.settings import CorpusSettings
 
 
@@ -29,13 +29,14 @@ def find_copies(rows: pl.LazyFrame, settled: int, known: pl.LazyFrame | None) ->
 
     Those among the first `settled` rows are `known`, and left out.
     """
-    sketched = rows.select(BANDS).collect()
-    original = originals([sketched.drop_in_place(band).to_numpy() for band in BANDS], settled)
-    places = settled + np.flatnonzero(original[settled:] != np.arange(settled, len(original)))
+    sketched = within_reach(rows.select(BANDS).collect().with_row_index(), settled)
+    places = sketched["index"].to_numpy()
+    bands = [sketched.drop_in_place(band).to_numpy() for band in BANDS]
+    first = places[originals(bands, int(places.searchsorted(settled)))]
+    del bands
+    places, first = places[first != places], first[first != places]
     ids = rows.select("doc_id").collect().to_series()
-    found = pl.DataFrame(
-        {"place": places, "doc_id": ids.gather(places), "copy_of": ids.gather(original[places])}
-    )
+    found = pl.DataFrame({"place": places, "doc_id": ids.gather(places), "copy_of": ids.gather(first)})
     if known is None:
         return found
     leaders = known.filter(pl.col("doc_id").is_in(found["copy_of"].implode())).collect()

@@ -63,16 +63,14 @@ def _runs(words: pl.Series, lengths: NDArray[np.int64]) -> tuple[NDArray[np.uint
 def originals(bands: Sequence[NDArray[np.uint32]], settled: int = 0) -> NDArray[np.uint32]:
     """For each row, the first of its group, which may be itself. The rows come earliest first.
 
-    The first `settled` rows have been grouped before. They are left to lead, and cost far less time.
+    The first `settled` rows have been grouped before. Each of them counts as the first of its group.
     """
-    earlier = np.arange(len(bands[0]), dtype=np.uint32)
+    ranks = np.arange(len(bands[0]), dtype=np.uint32)
+    earlier = ranks.copy()
     for band in bands:
-        old, new = pl.Series(band[:settled]), pl.Series(band[settled:])
-        sharing = old.is_in(new.implode()).arg_true() if settled else old
-        places = np.concatenate([sharing.to_numpy(), np.arange(settled, len(band), dtype=np.uint32)])
-        keys = band[places].astype(np.uint64)
+        keys = band.astype(np.uint64)
         keys <<= 32
-        keys |= places
+        keys |= ranks
         keys.sort()
         for start in range(0, len(keys), _COMPARED_AT_ONCE):
             part = keys[max(start - 1, 0) : start + _COMPARED_AT_ONCE]
@@ -83,6 +81,13 @@ def originals(bands: Sequence[NDArray[np.uint32]], settled: int = 0) -> NDArray[
             differences = np.column_stack([each[later] ^ each[first] for each in bands]).view(np.uint8)
             alike = (differences == 0).mean(axis=1) >= MIN_OVERLAP
             earlier[later[alike]] = first[alike]
-    while not np.array_equal(earliest := earlier[earlier[settled:]], earlier[settled:]):
-        earlier[settled:] = earliest
+    while not np.array_equal(earliest := earlier[earlier], earlier):
+        earlier = earliest
     return earlier
+
+
+def within_reach(sketched: pl.DataFrame, settled: int) -> pl.DataFrame:
+    """The rows after the first `settled`, and before them those that they could be compared with."""
+    old, new = sketched[:settled], sketched[settled:]
+    shares_a_band = pl.any_horizontal(pl.col(band).is_in(new[band].implode()) for band in BANDS)
+    return pl.concat([old.filter(shares_a_band), new]) if settled else new

@@ -60,7 +60,8 @@ class Source:
     @cached_property
     def encoding(self) -> str:
         guess = chardet.detect(self.head, max_bytes=_HEAD_BYTES, include_encodings=["ascii", *_ENCODINGS])
-        return (guess["encoding"] or "utf-8").replace("ascii", "utf-8")
+        name = (guess["encoding"] or "utf-8").replace("ascii", "utf-8")
+        return "utf-8" if _is_flawed_utf8(self.head, name.lower()) else name
 
     @cached_property
     def start(self) -> str:
@@ -142,6 +143,17 @@ class _Measured(io.RawIOBase):
         self._source.bytes_read += count
         _check_ratio(self._source.path, self._source.bytes_read, self._packed_bytes())
         return count
+
+
+def _is_flawed_utf8(data: bytes, guess: str) -> bool:
+    """One stray byte makes the detector rule out UTF-8, and its next guess would garble every accent."""
+    if guess.startswith("utf"):
+        return False
+    valid = data.decode("utf-8", "ignore")
+    letters = len(valid) - len(valid.encode("ascii", "ignore"))
+    flaws = len(data.decode("utf-8", "replace")) - len(valid)
+    # Text in a Windows code page hardly ever passes for UTF-8 by chance. Some East Asian characters do.
+    return letters >= flaws * (1 if guess.startswith("windows-125") else 3)
 
 
 def damaged(path: Path, problem: str) -> ClaimloopError:
