@@ -54,3 +54,10 @@ def test_a_pick_and_the_snapshot_outlive_the_cache(service, tmp_path):
     shutil.rmtree(tmp_path / ".claimloop")
     claimloop.run(tmp_path)
     assert published()[-1] == ("Tom Reed", "picked", "Harbour Party") and not service.requests
+
+    (tmp_path / "actors.csv").write_text("name,party\nIda Marhs,Own List\nTom Reed,Other\n")
+    (tmp_path / "study.toml").write_text(SETTINGS.partition("wikidata")[0] + 'file = "actors.csv"')
+    assert (
+        "2 statements are by names that actors.csv lacks, most often: Ida Marsh."
+        in claimloop.run(tmp_path).notes
+    )

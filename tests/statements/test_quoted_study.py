@@ -66,7 +66,7 @@ def test_other_languages_need_the_language_model_whose_words_must_be_in_the_arti
     )
     study = news.write_study(tmp_path, rows=[("g1", "2022-03-01", "Küstenblatt", text)])
     edit(study, f'[statements]\ntopic = "{news.TOPIC}"', 'languages = ["de"]\n[statements]')
-    assert any("1 documents were not searched" in note for note in claimloop.run(study).notes)
+    assert any("1 document was not searched" in note for note in claimloop.run(study).notes)
     assert query(study, "FROM statements").is_empty()
 
     said = {

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from claimloop.corpus.languages import UNDETERMINED
 from claimloop.sentence_types.features import cues
 from claimloop.sentence_types.languages import telling_language
 
@@ -21,7 +22,7 @@ def probabilities(
 ) -> NDArray[np.float32]:
     """`logits` are the network's. A sentence of undetermined language is read by its little words."""
     known = [
-        (telling_language(sentence) or "en") if language == "und" else language
+        (telling_language(sentence) or "en") if language == UNDETERMINED else language
         for sentence, language in zip(sentences, languages, strict=True)
     ]
     return np.asarray(softmax(logits + cues(sentences, known) @ weights()["cues"], axis=1), np.float32)

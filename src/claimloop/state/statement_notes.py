@@ -2,15 +2,22 @@
 
 from collections import Counter
 
+from claimloop.adapters.stamps import WHOLE
 from claimloop.plurals import counted
 from claimloop.state.plan import Plan
 
 # What is counted of whole texts. The other counts are of statements.
 _UNREAD = {
-    "other language": "{:,} documents were not searched for statements, because the rules cover English "
-    "only. A [language_model] can read them.",
-    "no reply": "The language model gave no usable reply for {:,} pieces of text, so their statements are "
-    "missing. See .claimloop/failed-replies.jsonl.",
+    "other language": (
+        "{} not searched for statements, because the rules cover English only. A [language_model] can read "
+        "other languages.",
+        ("document was", "documents were"),
+    ),
+    "no reply": (
+        "The language model gave no usable reply for {}, so statements are missing. "
+        "See .claimloop/failed-replies.jsonl.",
+        ("piece of text", "pieces of text"),
+    ),
 }
 
 
@@ -25,11 +32,23 @@ def statement_notes(plan: Plan) -> list[str]:
     counts = [f"{count:,} {reason}" for reason, count in dropped.most_common() if reason not in _UNREAD]
     found = counted(sum(stamp.rows for stamp in stamps), "statement")
     if waiting := plan.stale("statements"):
-        found += f" so far, with {len(waiting)} months to go"
+        found += f" so far, with {counted(len(waiting), 'month')} to go"
     notes = [f"{found}; dropped: {', '.join(counts)}." if counts else f"{found}."]
     if not any(stamp.notes["has_outlets"] for stamp in stamps):
         notes.append(
             "The statements have no outlet. List its column in 'keep' under [corpus], and name it as "
             "'outlet' under [statements]."
         )
-    return notes + [note.format(dropped[reason]) for reason, note in _UNREAD.items() if dropped[reason]]
+    for reason, (note, nouns) in _UNREAD.items():
+        if dropped[reason]:
+            notes.append(note.format(counted(dropped[reason], *nouns)))
+    return notes + _unknown_actors(plan)
+
+
+def _unknown_actors(plan: Plan) -> list[str]:
+    """A misspelt name in the researcher's table would otherwise go unnoticed."""
+    file, stamp = plan.study.settings.actors.file, plan.stamps("actors").get(WHOLE)
+    if not (file and stamp and stamp.notes["unknown"]):
+        return []
+    those = counted(stamp.notes["unknown"], "statement is by a name", "statements are by names")
+    return [f"{those} that {file} lacks, most often: {'; '.join(stamp.notes['commonest'])}."]

@@ -285,25 +285,15 @@ STEPS = {
 }
 
 
+_SHAPE_NO_SHARD = {"api", "cli", "demo_study", "pipelines", "workbench"}
+
+
 @cache
 def code_version() -> str:
     """Shards from other code are stale. Scores are not lost with them: they come back from the cache."""
     package = Path(__file__).parents[1]
     code = blake2b()
-    for folder in (
-        "corpus",
-        "actors",
-        "chat",
-        "calibration",
-        "screening",
-        "estimation",
-        "normalization",
-        "report",
-        "statements",
-        "viewpoints",
-        "state",
-        "assets",
-    ):
+    for folder in sorted({path.parent.name for path in package.glob("*/__init__.py")} - _SHAPE_NO_SHARD):
         for path in sorted((package / folder).rglob("*.py")):
             code.update(path.read_bytes())
     return code.hexdigest()
