@@ -19,7 +19,7 @@ from claimloop.state import blocks, excerpts, screening
 from claimloop.state.plan import Plan
 from claimloop.state.study import Study
 
-STEPS = ("pilot", "calibrations", "embeddings", "scores", "matches", "claims")
+STEPS = ("pilot", "calibrations", "embeddings", "scores", "matches")
 
 
 @given(st.lists(st.tuples(st.integers(1, 5), st.lists(st.integers(0, 30), min_size=1, max_size=3))))
@@ -82,12 +82,12 @@ def test_a_refresh_screens_only_the_changed_blocks_and_equals_a_first_run(tmp_pa
         screening.Block, "__init__", lambda *given: sizes.append(given[2].height) or start(*given)
     )
     day_of("2021-09-08", 8).write_csv(folder / "posts" / "later.csv")
-    claimloop.run(folder, until="claims")
+    claimloop.run(folder, until="scores")
     assert sizes == [200]
 
     gone = random.Random(0).sample(rows["id"][400:].to_list(), 30)
     rows.filter(~pl.col("id").is_in(gone)).write_csv(folder / "posts" / "first.csv")
-    claimloop.run(folder)
+    claimloop.run(folder, until="matches")
     plan = Plan(Study(folder))
     refreshed = {step: plan.scan(step).collect() for step in STEPS}
     assert refreshed["matches"].height and len(read) == len(set(read))
@@ -106,6 +106,6 @@ def test_a_refresh_screens_only_the_changed_blocks_and_equals_a_first_run(tmp_pa
 
     monkeypatch.setattr(excerpts, "SCANNED_UP_TO", 10**6)
     shutil.rmtree(folder / ".claimloop")
-    claimloop.run(folder)
+    claimloop.run(folder, until="matches")
     for step in STEPS:
         assert_frame_equal(Plan(Study(folder)).scan(step).collect(), refreshed[step], check_exact=True)

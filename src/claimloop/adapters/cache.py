@@ -13,7 +13,7 @@ from claimloop.hashing import text_hash
 
 Output = TypeVar("Output")
 
-SAVE_SECONDS = 5
+_SAVE_SECONDS = 5
 PAGE_BYTES = 16384
 # `outputs` has a row for each value. `runs` and `packs` hold numbers in bulk: see packed.py.
 _SET_UP = f"""
@@ -76,7 +76,7 @@ def saving(store: Callable[[list[Output]], None]) -> Iterator[Callable[[Iterable
     def keep(more: Iterable[Output]) -> None:
         nonlocal held, saved
         held += more
-        if monotonic() - saved > SAVE_SECONDS:
+        if monotonic() - saved > _SAVE_SECONDS:
             store(held)
             held, saved = [], monotonic()
 

@@ -1,11 +1,13 @@
 """The student: a logistic regression that learns from the model's scores which texts the model will like."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import scipy
 from scipy.sparse import csr_array
 from scipy.special import expit
+from threadpoolctl import ThreadpoolController
 
 from claimloop.calibration.pool import Floats, Indices
 
@@ -69,9 +71,17 @@ class Student:
             misfit = np.sum(np.logaddexp(0, odds) - target * odds)
             return misfit + penalty @ weights**2 / 2, slope + penalty * weights
 
-        self._weights[free] = scipy.optimize.minimize(
-            loss, self._weights[free], jac=True, method="L-BFGS-B", options={"maxiter": STEPS}
-        ).x
+        minimize = scipy.optimize.minimize  # loads its BLAS, which must come before looking for pools
+        # The products are small, and the thread pools of numpy and scipy would fight for the cores.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            self._weights[free] = minimize(
+                loss, self._weights[free], jac=True, method="L-BFGS-B", options={"maxiter": STEPS}
+            ).x
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _log_odds(weights: Floats, texts: Features, likeness: Floats) -> Floats:

@@ -117,7 +117,9 @@ class _Excerpt:
         shard, row = _PLACE
         numbered = self._shards.scan(self._step, [month]).with_row_index(row)
         some = numbered.filter(pl.col(row).is_in(rows.implode())) if len(rows) else numbered.head(0)
-        return self._read(month, some.with_columns(pl.lit(self.digests[month]).alias(shard)))
+        found = self._read(month, some.with_columns(pl.lit(self.digests[month]).alias(shard)))
+        # A copy, since the filtered strings would keep all of the month's in memory.
+        return pl.DataFrame(found.to_arrow(compat_level=pl.CompatLevel.oldest()))
 
     def _read(self, month: str, query: pl.LazyFrame) -> pl.DataFrame:
         found, stamp = query.collect(), self._shards.stamp(self._step, month)

@@ -57,8 +57,10 @@ def expected_seconds(plan: Plan) -> float | None:
     if reads < _WORTH_SAYING:
         return None
     each = -(-4 * RANDOM_UNITS // len(months))
-    units = pl.concat(units_to_read(plan, month).bottom_k(each, by="lottery").collect() for month in months)
-    texts = units.sort("lottery")["model_text"].to_list()
+    lowest = (
+        units_to_read(plan, m).select("lottery", "model_text").bottom_k(each, by="lottery") for m in months
+    )
+    texts = [text for _, text in sorted(row for units in lowest for row in units.collect().rows())]
     pairs = study.scorer.missing(texts, list(study.settings.wordings.values()))
     seconds = reads * _pace(study.scorer.fill, pairs)
     return seconds + unembedded(plan, months) * _pace(study.embedder.vectors, study.embedder.missing(texts))
