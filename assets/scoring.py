@@ -84,7 +84,8 @@ def _screened(plan: Plan, months: list[str]) -> Iterator[Shard]:
     with progress("Screening, by expected reads", expected.total(), study.progress_file) as advance:
         for month in months:
             leads = study.shards.read("embeddings", month)["leads"]
-            done, parts = dict(screened_before(plan, month)), []
+            done = dict(screened_before(plan, month))
+            parts: list[tuple[str, tuple[str, str]]] = []
             for units in blocks(dated_units(plan, month).with_columns(leads=leads)):
                 task, basis = tasks(plan, units), bases(plan, units)
                 keys = {claim: (task[claim], basis[claim]) for claim in task}

@@ -91,9 +91,9 @@ def test_a_refresh_screens_only_the_changed_blocks_and_equals_a_first_run(tmp_pa
     plan = Plan(Study(folder))
     refreshed = {step: plan.scan(step).collect() for step in STEPS}
     assert refreshed["matches"].height and len(read) == len(set(read))
-    excerpts.drop_outdated(plan)
-    for path in plan.study.work.glob("excerpts/*/rows.parquet"):
-        assert not pl.read_parquet(path)["doc_id"].is_in(gone).any()
+    for step in ("documents", "passages", "units"):
+        copied = pl.read_parquet(plan.study.work / "excerpts" / step / "rows.parquet")
+        assert copied.height and not copied["doc_id"].is_in(gone).any()
 
     for seed in range(5):
         ids, share = random.Random(seed).sample(rows["id"].to_list(), seed**3), seed**2 / 12

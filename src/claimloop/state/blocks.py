@@ -25,7 +25,8 @@ def blocks(units: pl.DataFrame) -> list[pl.DataFrame]:
     """
     part_of_day = (_first_row("doc_id") - _first_row("day")) // BLOCK_TEXTS
     ends = units.select(pl.struct("day", part=part_of_day).rle().struct.field("len").cum_sum()).to_series()
-    found, start = [], 0
+    found: list[pl.DataFrame] = []
+    start = 0
     for end in ends:
         block = units[start:end]
         if end == units.height or (

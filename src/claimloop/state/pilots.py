@@ -44,18 +44,20 @@ def key_columns(level: Level | str) -> list[str]:
 
 
 def fetch_together(plan: Plan) -> None:
-    """Ask at once for all that the pilots will need, so that no shard is read once for each claim."""
+    """Ask at once for the saved pilots and the answers, so that no shard is read once for each claim."""
     study, ids = plan.study, defaultdict[Material, set[str | None]](set)
     for claim in study.settings.subjects:
         material = study.material(claim)
         saved = [pilot for pilot in map(study.log.sample, study.pilot_ids(claim)) if pilot]
         ids[material].update(answer.doc_id for answer in study.answers(claim))
         ids[material].update(item[0] for pilot in saved for item in pilot.items)
-        if not saved:
-            ids[material].update(candidates(plan, study.level(claim), material)[0]["doc_id"])
     for material, own in ids.items():
-        for step in ("documents", material.spans):
-            rows_of(plan, step, own)
+        _fetch(plan, material, own)
+
+
+def _fetch(plan: Plan, material: Material, doc_ids: set[str | None]) -> None:
+    for step in ("documents", material.spans) if doc_ids else ():
+        rows_of(plan, step, doc_ids)
 
 
 def _still_fits(plan: Plan, pilot: Sample, material: Material) -> bool:
@@ -98,7 +100,10 @@ def embedded(study: Study, texts: list[str] | Hashed) -> np.ndarray:
 
 @lru_cache(maxsize=1)
 def _candidate_vectors(plan: Plan, level: Level, material: Material) -> np.ndarray:
-    return embedded(plan.study, Hashed.of_units(candidates(plan, level, material)[0]))
+    """Every claim's fresh pilot is among the candidates, so their documents are fetched at once too."""
+    units, _ = candidates(plan, level, material)
+    _fetch(plan, material, set(units["doc_id"]))
+    return embedded(plan.study, Hashed.of_units(units))
 
 
 def cosines(study: Study, claim: str, vectors: np.ndarray) -> np.ndarray:
