@@ -110,7 +110,7 @@ def _turns(matched: pl.DataFrame, lengths: Iterable[Period], at_peak: Mapping[Pe
             turn: pl.Expr = (
                 pl.when((rank == 1) & (not group)).then(0).when(rank <= _FOR_A_POINT).then(rank * points)
             )
-            if length in at_peak and not group:
+            if length and length in at_peak and not group:
                 turn = pl.when(at_peak[length] & (rank <= _FOR_A_POINT)).then(0).otherwise(turn)
             turns.append(dated.select(turn).to_series().rename(f"turn {len(turns)}"))
     return pl.DataFrame(turns).min_horizontal()

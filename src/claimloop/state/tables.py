@@ -9,7 +9,7 @@ from claimloop.adapters.database import Part, Table, whole
 from claimloop.estimation.breakdowns import as_tables
 from claimloop.estimation.flow import flow
 from claimloop.estimation.matching import SCORE, matches_table
-from claimloop.state.audits import audit_answers, audit_results
+from claimloop.state.audits import audit_answers, audit_results, audited_documents
 from claimloop.state.counts import period_in_use
 from claimloop.state.materials import statement_id
 from claimloop.state.notices import scope_in_words
@@ -85,6 +85,8 @@ def tables_in_parts(plan: Plan) -> dict[str, Table]:
     if plan.current("prevalence"):
         found["prevalence"] = plan.scan("prevalence")
         found |= audit_results(plan)
+        if audited := audited_documents(plan):
+            found["audit_documents"] = [Part(*part) for part in audited.values()]
     found |= classified_tables(plan) | quoting_tables(plan)
     return found
 
