@@ -14,7 +14,8 @@ from claimloop.errors import ClaimloopError
 from claimloop.estimation.matching import combine
 from claimloop.report.spreadsheets import write_csv
 from claimloop.settings import Settings
-from claimloop.state.auditing import Auditing, Size, Stage
+from claimloop.state.audit_sizes import Size, Stage
+from claimloop.state.auditing import Auditing
 from claimloop.state.study import Study, StudyPath
 from claimloop.state.teams import coder_name
 
@@ -67,7 +68,7 @@ def audit(
             stopped[name] = NO_LABELS
             continue
         auditing = Auditing(plan, name)
-        if labels and not auditing.documents["doc_id"].is_in(list(labelled[name])).any():
+        if labels and not auditing.present(labelled[name]):
             raise no_items(str(labels), name, next(iter(labelled[name])), auditing.material)
         if not _draw_if_due(auditing, budget, choose, coder or ""):
             stopped[name] = SKIPPED
@@ -93,7 +94,7 @@ def _draw_if_due(
 ) -> bool:
     """False if the user chose no size. A complete audit grows only for new documents or a larger budget."""
     progress = auditing.progress()
-    stage, size = progress.next_draw, budget
+    stage, size = auditing.next_draw(), budget
     if stage == "enlargement":
         size = budget - progress.settled if budget and budget > progress.settled else None
     elif stage and budget is None and progress.answered == progress.size:

@@ -200,7 +200,8 @@ def _next_step(
         return "No statement was kept. Check the texts' language, and the topic under [statements]."
     if not claims:
         wanted = "claims or viewpoints" if quotes else "claims"
-        return f"Add {wanted} to {plan.study.file}, or draft them in: claimloop open {path}"
+        ways = f"claimloop discover {path}, or draft them in: claimloop open {path}"
+        return f"Add {wanted} to {plan.study.file}. Have some suggested with: {ways}"
     if command := calibrate("uncalibrated") or calibrate("flagged"):
         return command
     if failed := [claim.claim for claim in claims if claim.state == "failed"]:

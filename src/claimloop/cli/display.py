@@ -89,7 +89,7 @@ def show_status(status: "Status") -> None:
     say(f"Next: {status.next_step}", "bold")
 
 
-def show_started(started: "Started", study: Path) -> None:
+def show_started(started: "Started", study: Path, has_claims: bool) -> None:
     for kind in started.kinds:
         more = f" and {len(kind.files) - 1:,} more" if len(kind.files) > 1 else ""
         say(f"{Path(kind.files[0]).name}{more}: {kind.format}.", "bold")
@@ -98,7 +98,12 @@ def show_started(started: "Started", study: Path) -> None:
             say(f"Columns: {', '.join(f'{role} = {name}' for role, name in names.items() if name)}.")
         if kind.preview.height:
             rows = (
-                (key and key[-24:], time and f"{time:%Y-%m-%d %H:%M}", author, " ".join(text.split())[:100])
+                (
+                    key and (key if len(key) <= 10 else f"…{key[-9:]}"),
+                    time and f"{time:%Y-%m-%d %H:%M}",
+                    author,
+                    _shortened(text, 100),
+                )
                 for key, time, author, text in kind.preview.iter_rows()
             )
             show_table(["id", "time (UTC)", "author", "text"], rows)
@@ -106,7 +111,9 @@ def show_started(started: "Started", study: Path) -> None:
     say(f"Wrote {started.file}. Check the columns, the time zone and the claims there.")
     if started.problem:
         say(f"Settle this first: {started.problem}", "yellow")
-    say(f"Next: claimloop run {shlex.quote(str(study))}", "bold")
+    path = shlex.quote(str(study))
+    without = f"write claims into study.toml, or have some suggested with: claimloop discover {path}"
+    say(f"Next: claimloop run {path}" if has_claims else f"Next: {without}", "bold")
 
 
 def show_evaluations(evaluations: list["Evaluation"]) -> None:
@@ -123,6 +130,11 @@ def show_evaluations(evaluations: list["Evaluation"]) -> None:
             f"{found.claim}: left out {found.asked:,} asked about or trained on, {found.absent:,} not "
             f"in the last run and {found.undecided:,} unsure or tied."
         )
+
+
+def _shortened(text: str, chars: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= chars else f"{text[:chars].rsplit(' ', 1)[0]} …"
 
 
 def _span(low: float | None, high: float | None) -> str | None:

@@ -42,7 +42,7 @@ def init(
     claim: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="A claim; may be repeated.")] = None,
 ) -> None:
     """Recognise the files, show a preview and write a commented study.toml."""
-    display.show_started(claimloop.init(study, files, claim or ()), study)
+    display.show_started(claimloop.init(study, files, claim or ()), study, bool(claim))
 
 
 app.command()(discovering.discover)

@@ -45,6 +45,7 @@ from claimloop.settings.values import (
 )
 
 _FILLERS = {"a", "an", "are", "be", "being", "has", "have", "in", "is", "of", "the", "to", "was", "were"}
+_FILLERS |= {"can", "must", "should", "will"}
 
 
 class Settings(Section):

@@ -1,11 +1,11 @@
 """Auditing one claim, measure or viewpoint, for the terminal, label files and the workbench alike."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
-from math import ceil
-from typing import Any, Literal
+from itertools import product
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,34 +15,33 @@ from claimloop.calibration.consensus import VALUES
 from claimloop.errors import ClaimloopError
 from claimloop.estimation import sampling
 from claimloop.hashing import fingerprint, text_hash
-from claimloop.state.audits import AUDIT, DRAW, audit_answers, draw_history, draws, predictions, stored_frame
+from claimloop.plurals import counted
+from claimloop.state.audit_sizes import Size, Stage, offered
+from claimloop.state.audits import (
+    AUDIT,
+    DRAW,
+    audit_answers,
+    audit_results,
+    draw_history,
+    drawn_items,
+    draws,
+    predictions,
+    stored_frame,
+)
 from claimloop.state.coding import Question
-from claimloop.state.items import item_ids
-from claimloop.state.materials import Key
+from claimloop.state.excerpts import rows_of
+from claimloop.state.items import item_ids, matched_items
+from claimloop.state.kept import kept
+from claimloop.state.materials import PASSAGES, Key
 from claimloop.state.plan import Plan
 from claimloop.state.texts import Texts
-
-SIZES = (50, 100, 200, 400)
-DEFAULT_SIZE = 200
-_SMALLEST_TOP_UP = 10
-
-Stage = Literal["first", "top-up", "enlargement"]
-
-
-@dataclass(frozen=True)
-class Size:
-    answers: int  # that the draw asks for
-    width: float  # of the overall interval afterwards, as a share of the documents: a guess from the matches
-    suggested: bool
 
 
 @dataclass(frozen=True)
 class Progress:
     size: int  # the drawn documents that the corpus still has; 0 before a draw
     answered: int
-    outside: int  # documents that no draw could take
     settled: int  # documents drawn so far, less those of a draw that the next one would replace
-    next_draw: Stage | None  # None while a draw that has answers is unfinished, and when nothing is left
 
     @property
     def complete(self) -> bool:
@@ -55,6 +54,7 @@ class Auditing:
     For a viewpoint, statements and their ids take the place of documents throughout.
 
     Answering needs current `units`; `sizes` and `draw` need current `matches`. Each call reads the log anew.
+    Only `draw` must read the whole corpus.
     """
 
     def __init__(self, plan: Plan, name: str) -> None:
@@ -68,59 +68,56 @@ class Auditing:
             for claim in claims
             if claim.codebook
         )
-        self.documents = item_ids(plan, self.material).collect()
         self._draws: list[Entry] | None = None
 
-    def progress(self) -> Progress:
-        answered = self.answered()
-        waiting = self._sample.filter(
-            ~pl.col("doc_id").is_in(pl.Series(list(answered), dtype=pl.String).implode())
+    def present(self, items: Collection[str]) -> set[str]:
+        """Those of some ids that are within the run's range or sample."""
+        documents = items if self.material is PASSAGES else (item.rsplit("#", 1)[0] for item in items)
+        # Where both hold the same, runs have indexed the spans already.
+        units = rows_of(
+            self.plan, self.material.spans if self.plan.is_whole else self.material.units, documents
         )
-        last = self._sample.filter(drawn=len(self._draws or ()))
-        # Answers outside the last run's range or sample are out of sight, but they hold their draw in place.
-        samples = {answer.sample for answer in audit_answers(self.study, self.name)}
-        begun = any(draw.sample in samples for draw in (self._draws or [])[-1:])
-        untouched = not begun and waiting.height == last.height and answered.isdisjoint(last["doc_id"])
-        frame = self._without_last() if waiting.height and untouched else self._frame
-        stage = self._stage(frame) if untouched or waiting.is_empty() else None
-        return Progress(self._sample.height, len(answered), self._outside, frame["drawn"].count(), stage)
+        keys = units.select("doc_id", "start_char", "end_char").iter_rows()
+        return set(map(self.material.item_of, keys)).intersection(items)
+
+    def progress(self) -> Progress:
+        answered, basis = self.answered(), self._basis()
+        return Progress(
+            self._sample.height, len(answered), self._taken(self._draws if basis is None else basis)
+        )
+
+    def next_draw(self) -> Stage | None:
+        """None while a draw that has answers is unfinished, and when nothing is left."""
+        if (basis := self._basis()) is None:
+            return None
+        if self._outside(basis):
+            return "top-up" if basis else "first"
+        return "enlargement" if self._framed(basis) > self._taken(basis) else None
 
     def sizes(self) -> list[Size]:
         """The sizes on offer for the next draw. `draw` takes others too."""
-        stage, frame = self._next()
-        taken, offers = frame["drawn"].count(), list(SIZES)
-        usual, room = DEFAULT_SIZE, self._predictions.join(frame, on="doc_id", how="anti").height
-        if stage == "top-up":
-            usual = min(
-                max(ceil(room * taken / frame.height), _SMALLEST_TOP_UP), max(taken, _SMALLEST_TOP_UP)
-            )
-        elif stage == "enlargement":
-            usual, room = taken, frame.height - taken
-            offers = [size - taken for size in SIZES if size >= 2 * taken]
-        found = []
-        for size in sorted({min(size, room) for size in (*offers, usual)}):
-            planned, more = self._design(stage, frame, size)
-            stratum, chance = planned["stratum"].to_numpy(), planned["chance"].to_numpy()
-            sample = np.bincount(stratum, planned["drawn"].is_not_null().to_numpy()).astype(np.int64) + more
-            found.append(
-                Size(size, sampling.expected_width(stratum, chance, sample), size == min(usual, room))
-            )
-        return found
+        stage, basis = self._next()
+        shards = product([self.material.matches, self.material.units], self.plan.months)
+        matches = self._kept("matches", shards, lambda: len(matched_items(self.plan, self.name)))
+        matching = matches / max(self._outside([]), 1)
+        return offered(stage, self._framed(basis), self._taken(basis), self._outside(basis), matching)
 
     def draw(self, size: int, coder: str = "") -> None:
         """Draw `size` more documents, and store them with their frame, strata, order and probabilities.
 
         A draw that has no answer yet is replaced.
         """
-        stage, frame = self._next()
-        taken = frame["drawn"].count()
+        stage, basis = self._next()
+        taken = self._taken(basis)
         if size < 1:
             raise ClaimloopError(f"An audit needs at least one answer, not {size}.")
-        if stage == "enlargement" and size < min(taken, frame.height - taken):
+        if stage == "enlargement" and size < min(taken, self._framed(basis) - taken):
             raise ClaimloopError(
-                f"The audit of '{self.name}' is complete at {taken:,} answers. Adding a few at a time until "
-                f"the result pleases would spoil its interval, so choose a size of at least {2 * taken:,}."
+                f"The audit of '{self.name}' is complete at {counted(taken, 'answer')}. Adding a few at a "
+                "time until the result pleases would spoil its interval, so choose a size of at least "
+                f"{2 * taken:,}."
             )
+        frame = stored_frame(self.study, self.material, basis)
         planned, more = self._design(stage, frame, size)
         stratum, free = planned["stratum"].to_numpy(), planned["drawn"].is_null().to_numpy()
         luck = np.random.default_rng(abs(text_hash(f"{taken} {self.wording}")))
@@ -139,11 +136,12 @@ class Auditing:
             value=None,
             purpose=DRAW,
             sample=sample.id,
-            supersedes=earlier[-1].request_id if taken < self._frame["drawn"].count() else None,
+            supersedes=earlier[-1].request_id if taken < self._drawn.height else None,
             # Of two coders who draw at once, only one does.
             request_id=fingerprint(DRAW, self.name, self.wording, [entry.request_id for entry in earlier]),
         )
         self.study.log.append([entry], sample, added.getvalue())
+        self._outside([*basis, entry], known=0)
 
     def questions(self) -> list[Question]:
         """The whole sample, in the order of asking."""
@@ -216,39 +214,81 @@ class Auditing:
     def _refresh(self) -> None:
         self.study.catch_up()
         if (drawn := draws(self.study, self.name)) != self._draws:
-            self._frame = stored_frame(self.study, self.material, drawn)
-            self._sample = self._frame.drop_nulls("drawn").join(self.documents, on="doc_id").sort("order")
-            self._outside = self.documents.join(self._frame, on="doc_id", how="anti").height
+            self._drawn = drawn_items(self.study, self.material, drawn)
+            present = pl.Series(list(self.present(self._drawn["doc_id"].to_list())), dtype=pl.String)
+            self._sample = self._drawn.filter(pl.col("doc_id").is_in(present.implode()))
             ids = (self.material.key_of(item)[0] for item in self._sample["doc_id"])
             self._texts = Texts(self.plan, ids, self.material)
             self._draws = drawn
 
-    def _without_last(self) -> pl.DataFrame:
-        return stored_frame(self.study, self.material, (self._draws or [])[:-1])
+    def _basis(self) -> list[Entry] | None:
+        """The draws that the next one adds to: all, or all but a last one without answers.
 
-    def _stage(self, frame: pl.DataFrame) -> Stage | None:
-        if self.documents.join(frame, on="doc_id", how="anti").height:
-            return "top-up" if frame.height else "first"
-        return "enlargement" if frame["drawn"].null_count() else None
+        None while a draw that has answers is unfinished.
+        """
+        answered, drawn = self.answered(), self._draws or []
+        if not (waiting := set(self._sample["doc_id"]) - answered):
+            return drawn
+        # Answers outside the last run's range or sample are out of sight, but they hold their draw in place.
+        begun = any(answer.sample == drawn[-1].sample for answer in audit_answers(self.study, self.name))
+        last = set(self._sample.filter(drawn=len(drawn))["doc_id"])
+        return drawn[:-1] if waiting == last and not begun else None
 
-    def _next(self) -> tuple[Stage, pl.DataFrame]:
-        """The kind of the next draw, and the stored frame that it adds to."""
-        progress = self.progress()
-        if progress.next_draw is None:
-            why = (
-                "Finish it first"
-                if progress.answered < progress.size
-                else f"No {self.material.item} is left to draw"
+    def _next(self) -> tuple[Stage, list[Entry]]:
+        """The kind of the next draw, and the draws that it adds to."""
+        if (basis := self._basis()) is None or (stage := self.next_draw()) is None:
+            why = "Finish it first" if basis is None else f"No {self.material.item} is left to draw"
+            raise ClaimloopError(
+                f"The audit of '{self.name}' has its size of {self._sample.height:,}. {why}."
             )
-            raise ClaimloopError(f"The audit of '{self.name}' has its size of {progress.size:,}. {why}.")
-        return progress.next_draw, self._frame if progress.answered == progress.size else self._without_last()
-
-    @cached_property
-    def _predictions(self) -> pl.DataFrame:
         if self.plan.stale(self.material.matches):
             raise ClaimloopError(
                 f"An audit is drawn from the matches. Run `claimloop run {self.study.root}` first."
             )
+        return stage, basis
+
+    def _taken(self, drawn: list[Entry] | None) -> int:
+        return self._drawn.filter(pl.col("drawn") <= len(drawn or ())).height
+
+    def _framed(self, drawn: list[Entry]) -> int:
+        """The items that the draws could take, whether or not the corpus still has them."""
+
+        def count() -> int:
+            stored = (BytesIO(self.study.log.frame(draw.sample or "")) for draw in drawn)
+            return sum(pl.scan_parquet(frame).select(pl.len()).collect().item() for frame in stored)
+
+        return self._kept(f"framed{len(drawn)}", [], count, drawn) if drawn else 0
+
+    def _outside(self, drawn: list[Entry], known: int | None = None) -> int:
+        """The items that none of the draws could take. A run counts them for a complete audit."""
+
+        def count() -> int:
+            if not drawn and self.material is PASSAGES:
+                return self.plan.scan("units").select((pl.col("position") == 0).sum()).collect().item()
+            if drawn and drawn == self._draws and self.plan.current(self.material.prevalence):
+                audits = audit_results(self.plan, self.material)["audits"].collect()
+                if (own := audits.filter(claim=self.name, complete=True, size=self._sample.height)).height:
+                    return own["unaudited"].item()
+            frame = stored_frame(self.study, self.material, drawn).lazy()
+            outside = item_ids(self.plan, self.material).join(frame, on="doc_id", how="anti")
+            return outside.select(pl.len()).collect().item()
+
+        shards = product([self.material.units], self.plan.current(self.material.units))
+        return self._kept(f"outside{len(drawn)}", shards, count if known is None else lambda: known, drawn)
+
+    def _kept(
+        self,
+        what: str,
+        shards: Iterable[tuple[str, str]],
+        make: Callable[[], int],
+        drawn: Iterable[Entry] = (),
+    ) -> int:
+        return kept(
+            self.plan, f"audit-{what}-{self.name}", shards, make, self.name, [draw.sample for draw in drawn]
+        )
+
+    @cached_property
+    def _predictions(self) -> pl.DataFrame:
         found = predictions(self.plan, self.name)
         return found.with_columns(chance=sampling.guess(found["match"].to_numpy(), found["value"].to_numpy()))
 

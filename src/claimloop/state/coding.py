@@ -16,6 +16,7 @@ from claimloop.calibration.consensus import VALUES, votes
 from claimloop.calibration.fitting import Calibration, fit
 from claimloop.errors import ClaimloopError
 from claimloop.hashing import lottery, text_hash
+from claimloop.state.excerpts import rows_of
 from claimloop.state.items import item_ids
 from claimloop.state.kept import kept
 from claimloop.state.materials import PASSAGES, Key, Material
@@ -180,11 +181,12 @@ def _best_scored(plan: Plan, claim: str) -> list[Key]:
     def find() -> list[Key]:
         scores = plan.scan(material.scores).filter(claim=claim)
         best = scores.top_k(_BEST_SCORED, by=["logit", "doc_id", "position"]).collect()
-        units = plan.scan(material.units).filter(pl.col("doc_id").is_in(best["doc_id"].implode()))
-        spans = units.join(best.lazy(), on=["doc_id", "position"], how="semi")
-        return spans.select("doc_id", "start_char", "end_char").collect().rows()
+        spans = rows_of(plan, material.spans, best["doc_id"]).join(
+            best, on=["doc_id", "position"], how="semi"
+        )
+        return spans.select("doc_id", "start_char", "end_char").rows()
 
-    shards = product([material.scores, material.units], months)
+    shards = product([material.scores, material.spans], months)
     return list(map(tuple, kept(plan, f"best-{claim}", shards, find, claim)))
 
 

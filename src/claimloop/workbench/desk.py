@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from claimloop.adapters.progress import read_progress
 from claimloop.errors import ClaimloopError
 from claimloop.hashing import fingerprint
+from claimloop.state.audit_sizes import Size, Stage
 from claimloop.state.auditing import Auditing
 from claimloop.state.coding import Coding, Question
 from claimloop.state.materials import Key
@@ -103,6 +104,18 @@ class Desk:
         auditing = self.tasks.result(("audit", name), version, lambda: Auditing(self.plan(name), name), doing)
         with self._auditing:
             yield auditing
+
+    def offer(self, plan: Plan, name: str) -> tuple[Stage | None, list[Size]]:
+        """The kind of an audit's next draw, and the sizes for it."""
+
+        def make() -> tuple[Stage | None, list[Size]]:
+            auditing = Auditing(plan, name)
+            return (stage := auditing.next_draw()), auditing.sizes() if stage else []
+
+        study = plan.study
+        steps = study.material(name).units, study.material(name).matches
+        version = fingerprint(study.definition(name), len(study.entries), [plan.digests(s) for s in steps])
+        return self.tasks.result(("offer", name), version, make, "Counting what the audit can draw from")
 
     def labelling(self, *, wait: bool = False) -> "Labelling":
         from claimloop.state.sentence_labelling import Labelling  # scikit-learn is slow to import

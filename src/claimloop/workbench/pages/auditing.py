@@ -36,6 +36,7 @@ def audit(request: Request, desk: TheDesk, claim: str) -> Response:
     auditing = Auditing(plan, claim)
     material = auditing.material
     progress, matched = auditing.progress(), not plan.stale(material.matches) and plan.is_current("claims")
+    next_draw, sizes = desk.offer(plan, claim) if matched else (None, [])
     return page(
         request,
         "audit",
@@ -44,7 +45,8 @@ def audit(request: Request, desk: TheDesk, claim: str) -> Response:
         state=plan.scan("claims").filter(claim=claim).collect()["state"][0] if matched else None,
         item=material.item,
         progress=progress,
-        sizes=auditing.sizes() if matched and progress.next_draw else [],
+        next_draw=next_draw,
+        sizes=sizes,
         found=_findings(plan, claim) if progress.complete and plan.is_current(material.prevalence) else None,
         last=auditing.last_answer(visitor(request) or ""),
     )

@@ -37,7 +37,9 @@ async function follow() {
   const version = (page) => page.getElementById("activity")?.dataset.version;
   const [, activity] = await fetched("/activity");
   if (version(activity) !== version(document) && document.querySelector("[data-live]")) {
-    swap((await fetched(location.href))[1], "[data-live]");
+    const [status, page] = await fetched(location.href);
+    if (status === 202) return; // the version stays old, so the next poll asks again
+    swap(page, "[data-live]");
   }
   swap(activity, "#activity");
 }
