@@ -22,7 +22,7 @@ _REFERENCES = {
 }
 _RULES = {
     "bisection": "a threshold on the score, found by probabilistic bisection",
-    "learned": "a Bayesian logistic regression on the score and a sentence embedding ({embedding})",
+    "learned": "a Bayesian probit regression on the score and a sentence embedding ({embedding})",
 }
 _ORIGINS = {"person": "by {coders}", "model": "by a language model"}
 _STATES = {
