@@ -1,6 +1,7 @@
 """Bringing a study's results up to date."""
 
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterable
 from datetime import date
@@ -112,8 +113,8 @@ def _take_steps(plan: Plan, todo: list[str]) -> None:
                 f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{max(round(seconds / 60), 2)} minutes"
             )
             print(
-                f"Expect about {wait}. Meanwhile you can answer questions, with `claimloop open`. "
-                "Stopping loses nothing.",
+                f"Expect about {wait}. Meanwhile you can answer questions, with "
+                f"`claimloop open {shlex.quote(str(plan.study.root))}`. Stopping loses nothing.",
                 file=sys.stderr,
             )
     run_update(plan, todo)
