@@ -3,10 +3,11 @@ import os
 import time
 
 import duckdb
+import polars as pl
 import pytest
 import tomlkit
 
-from claimloop.corpus.reading import read_rows
+from claimloop.corpus.reading import check_names, no_rows, read_files
 from claimloop.settings import CorpusSettings
 
 
@@ -29,8 +30,15 @@ def save(tmp_path):
 
 @pytest.fixture
 def read():
-    def read(path, timezone="UTC", **corpus):
-        return read_rows(path, CorpusSettings(files=[path.name], **corpus), timezone)
+    """Every record of one file, with the `reason` why it is unusable, if it is."""
+
+    def read(path, timezone="UTC", **settings):
+        corpus, name = CorpusSettings(files=[path.name], **settings), path.as_posix()
+        batches = list(read_files({name: path}, corpus, timezone, path.parent))
+        if columns := [column for batch in batches for column in batch.records.columns]:
+            found = {column for batch in batches for column in batch.records.cells.columns}
+            check_names(path, [corpus.columns_for(name)], corpus.keep, found, columns)
+        return pl.concat([no_rows(corpus), *(batch.rows for batch in batches)]).drop("file", "own_id")
 
     return read
 

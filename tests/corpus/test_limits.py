@@ -11,7 +11,7 @@ from claimloop.corpus.source import zstd
 READER = """
 import resource, sys
 from pathlib import Path
-from claimloop.corpus.reading import read_rows
+from claimloop.corpus.reading import read_files
 from claimloop.errors import ClaimloopError
 from claimloop.settings import CorpusSettings
 
@@ -19,7 +19,8 @@ resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
 for name in sys.argv[1:]:
     try:
-        print(read_rows(Path(name), CorpusSettings(files=[name]), "UTC")["reason"].to_list())
+        batches = read_files({name: Path(name)}, CorpusSettings(files=[name]), "UTC", Path())
+        print([reason for batch in batches for reason in batch.rows["reason"]])
     except ClaimloopError as error:
         print(error)
 """

@@ -34,6 +34,25 @@ def test_a_removed_document_leaves_the_results_and_the_shards(save, configure, q
     assert {text for shard in shards if "text" in shard.columns for text in shard["text"]} == {"Stays"}
 
 
+def test_unchanged_rows_follow_changed_authors_and_settings(save, configure, query):
+    def run_with(party, **corpus):
+        save("people.tsv", f"user\tparty\nann\t{party}\n")
+        study = configure(**NAMES, author="user", **corpus)
+        with (study / "study.toml").open("a") as file:
+            file.write('[authors]\nfile = "people.tsv"\nkey = "user"\n')
+        run(study)
+        return query(study, "SELECT party, p.text FROM documents JOIN passages p USING (doc_id) ORDER BY 2")
+
+    save("a.csv", "id,time,user,text\n1,2020-10-01,ann,It rains. We stay.\n2,2020-10-01,bob,Rain\n")
+    assert run_with("Left") == [("Left", "It rains. We stay."), (None, "Rain")]
+    assert run_with("Right", split="sentences") == [
+        ("Right", "It rains."),
+        (None, "Rain"),
+        ("Right", "We stay."),
+    ]
+    assert run_with("Right", split="sentences", keywords=["rain"]) == [(None, "Rain")]
+
+
 def test_a_file_saved_a_moment_ago_is_read_and_no_other(save, configure, capsys):
     save("a.csv", HEADER, "1,2020-10-01,Old\n")
     run(study := configure(**NAMES))

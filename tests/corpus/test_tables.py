@@ -86,7 +86,11 @@ def test_a_table_reads_the_same_however_it_was_saved(save, read, name, data):
 )
 def test_a_stray_byte_in_utf8_costs_one_character_and_code_pages_are_still_told(save, read, text, legacy):
     table = f"id,text\n1,{text}\n2,{text}\n"
-    assert read(save("a.csv", table, b"3,Caf\xe9 au lait\n"))["text"].to_list() == [text, text, "Caf\ufffd au lait"]
+    assert read(save("a.csv", table, b"3,Caf\xe9 au lait\n"))["text"].to_list() == [
+        text,
+        text,
+        "Caf\ufffd au lait",
+    ]
     assert read(save("a.csv", table, encoding=legacy))["text"].to_list() == [text, text]
 
 

@@ -1,6 +1,5 @@
 """What can only be told from all files together: repeated ids and near-copies."""
 
-import numpy as np
 import polars as pl
 
 from claimloop.corpus.cleaning import clean, own_words

@@ -52,15 +52,6 @@ def kept_columns(corpus: CorpusSettings) -> dict[str, str]:
     return free_names(corpus.keep, RESERVED, "kept_")
 
 
-def read_rows(path: Path, corpus: CorpusSettings, timezone: str) -> pl.DataFrame:
-    """Every record of one file, with the `reason` why it is unusable, if it is."""
-    batches = list(read_files({path.as_posix(): path}, corpus, timezone, path.parent))
-    if columns := [name for batch in batches for name in batch.records.columns]:
-        found = {name for batch in batches for name in batch.records.cells.columns}
-        check_names(path, [corpus.columns_for(path.as_posix())], corpus.keep, found, columns)
-    return pl.concat([no_rows(corpus), *(batch.rows for batch in batches)]).drop("file", "own_id")
-
-
 def no_rows(corpus: CorpusSettings) -> pl.DataFrame:
     schema = {"row": pl.Int64, "doc_id": pl.String, "time": pl.Datetime("us", "UTC")}
     schema |= {"author": pl.String, "text": pl.String, "retweet": pl.Boolean, "reason": pl.String}

@@ -113,7 +113,7 @@ def _write_rows(study: Study, months: _Months, copies: dict[str, Stamp]) -> dict
     shards, corpus, day = study.shards, study.settings.corpus, _day(study.settings.study.timezone)
 
     def finished(month: str, notes: dict[str, Any]) -> Iterator[pl.DataFrame]:
-        own, times, days = shards.read("copies", month), [], set()
+        own, times, days = shards.read("copies", month), [], set[str]()
         for batch in months.piles.take(month):
             rows = with_copies(batch, own, corpus).with_columns(day=day)
             times.append(
