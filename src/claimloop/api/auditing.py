@@ -29,6 +29,7 @@ class Offer:
     claim: str
     stage: Stage
     sizes: list[Size]
+    partial: bool = False  # the last run was of a range or a sample, and the audit is of that alone
 
 
 def audit(
@@ -100,7 +101,8 @@ def _draw_if_due(
     elif stage and budget is None and progress.answered == progress.size:
         sizes = auditing.sizes()
         suggested = next(size.answers for size in sizes if size.suggested)
-        if (size := choose(Offer(auditing.name, stage, sizes)) if choose else suggested) is None:
+        offer = Offer(auditing.name, stage, sizes, partial=not auditing.plan.is_whole)
+        if (size := choose(offer) if choose else suggested) is None:
             return False
     if stage and size is not None and size != progress.size - progress.answered:
         auditing.draw(size, coder)

@@ -20,6 +20,12 @@ def choose_size_in_terminal(offer: "Offer") -> int | None:
     say(
         f"{offer.claim}: choose the size of its {what}. Estimates appear when that many are answered.", "cyan"
     )
+    if offer.partial:
+        say(
+            "The last run was of a range or a sample, so these intervals are for those documents alone. "
+            "For an estimate of the whole corpus, skip, and run that first.",
+            "yellow",
+        )
     show_table(
         ["answers", "expected width of the 95% interval"],
         ((size.answers, f"{100 * abs(size.width):.1f} points") for size in offer.sizes),
@@ -43,7 +49,11 @@ def ask_in_terminal(prompt: "Prompt") -> str:
     start, end = question.start_char or 0, question.end_char or len(question.document)
     console.print()
     console.rule(Text(f"{prompt.claim}: question {prompt.number} of at most {prompt.budget}"))
-    before, after = question.document[:start][-_CONTEXT_CHARS:], question.document[end:][:_CONTEXT_CHARS]
+    before, after = question.document[:start], question.document[end:]
+    if len(before) > _CONTEXT_CHARS:
+        before = "… " + before[-_CONTEXT_CHARS:].split(" ", 1)[-1]
+    if len(after) > _CONTEXT_CHARS:
+        after = after[:_CONTEXT_CHARS].rsplit(" ", 1)[0] + " …"
     passage = f">> {question.text} <<" if before.strip() or after.strip() else question.text
     text = Text.assemble((printable(before), "dim"), (printable(passage), "bold"), (printable(after), "dim"))
     console.print(Padding(text, (1, 2)))
