@@ -8,8 +8,10 @@ import news
 import pytest
 from mock_server import serving
 from town import edit, query
+from typer.testing import CliRunner
 
 import claimloop
+from claimloop.cli.main import app
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +37,20 @@ def test_a_study_without_claims_gets_its_statements(_quoted_once):
     status = claimloop.status(_quoted_once)
     assert status.up_to_date
     assert "11 statements; dropped: 1 no named actor, 1 off the topic." in status.notes
+
+
+def test_a_study_without_claims_has_a_bundle_of_who_is_quoted(quoted):
+    rebuilt = claimloop.rebuild(claimloop.export(quoted, columns=["outlet"]).bundle)
+    assert (rebuilt.same, rebuilt.different) == (["voices"], [])
+    report = (rebuilt.folder / "report.html").read_text(encoding="utf-8")
+    assert "statements.quoted-by-actor" in report
+    assert not [actor for _, actor, _, _ in news.STATEMENTS if actor in report]
+
+
+def test_discovery_says_when_there_is_nothing_to_propose_viewpoints_from(quoted):
+    edit(quoted, "[statements]", "[statements]\nsimilarity = 0.99")
+    shown = CliRunner().invoke(app, ["discover", str(quoted), "--viewpoints"]).output
+    assert "no statement was found" in shown and "accept" not in shown
 
 
 def test_a_range_and_a_sample_limit_the_statements(quoted):

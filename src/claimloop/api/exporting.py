@@ -57,7 +57,8 @@ def export(study: StudyPath, out: str | Path | None = None, *, columns: Collecti
         raise ClaimloopError(f"The bundle cannot be written to {path}. Name a new file that ends in .zip.")
     with opened.lock():
         update(study)
-        ready_for(study, "results")
+        is_only_quoting = opened.settings.statements and not opened.settings.subjects
+        ready_for(study, "voices" if is_only_quoting else "results", needs_claims=not is_only_quoting)
         packing = Packing(Plan(Study(study)), columns)
         write_bundle(path, manifest(packing), packing.tables())
     return Exported(path, opened.key_file, packing.mask.hidden)
@@ -72,22 +73,13 @@ def rebuild(bundle: str | Path, out: str | Path | None = None) -> Rebuilt:
     with open_bundle(path) as opened:
         settings = Settings.model_validate(opened.manifest["settings"])
         _check_names(opened, settings)
-        tables = rebuild_tables(opened.data, settings, opened.manifest["counting"])
-        answers, agreement = opened.recorded["answers"].collect(), opened.published["agreement"].collect()
-        tables["agreement"] = rebuild_agreement(answers, agreement)
-        viewpoints = {}
-        if how := opened.manifest.get("counting_statements"):
-            viewpoints = rebuild_viewpoints(opened.data, settings, how)
-        how = opened.manifest["counting"]
-        viewpoints |= rebuild_counts(opened.data, settings.sides, how["period"], how["partial"])
-        tables |= viewpoints
-        same = {name: is_same(tables[name], opened.published[name]) for name in (*REBUILT, *viewpoints)}
+        tables = _recomputed(opened, settings)
+        same = {name: is_same(table, opened.published[name]) for name, table in tables.items()}
         lines = [f"{name}: {'same' if equal else 'DIFFERENT'}\n" for name, equal in same.items()]
         write_text(folder / _VERDICT, "".join(lines))
         tables |= {name: table for name, table in opened.recorded.items() if name not in tables}
-        publish(
-            folder / "study.duckdb", tables | {name: opened.data[name] for name in ("documents", "scores")}
-        )
+        inputs = {name: table for name, table in opened.data.items() if name in ("documents", "scores")}
+        publish(folder / "study.duckdb", tables | inputs)
         write_outputs(folder, Results.of(opened.manifest["title"], settings, tables), None, code_version())
         different = [name for name in same if not same[name]]
         return Rebuilt(
@@ -98,12 +90,24 @@ def rebuild(bundle: str | Path, out: str | Path | None = None) -> Rebuilt:
         )
 
 
+def _recomputed(bundle: Bundle, settings: Settings) -> dict[str, pl.LazyFrame]:
+    """A study without claims or viewpoints has only the table of who is quoted."""
+    how, tables = bundle.manifest["counting"], {}
+    if settings.subjects:
+        tables = rebuild_tables(bundle.data, settings, how)
+        answers, agreement = bundle.recorded["answers"].collect(), bundle.published["agreement"].collect()
+        tables["agreement"] = rebuild_agreement(answers, agreement)
+        tables = {name: tables[name] for name in REBUILT}
+    if of_statements := bundle.manifest.get("counting_statements"):
+        tables |= rebuild_viewpoints(bundle.data, settings, of_statements)
+    return tables | rebuild_counts(bundle.data, settings.sides, how["period"], how["partial"])
+
+
 def _check_names(bundle: Bundle, settings: Settings) -> None:
     """Claims and states become the names of files."""
     known = pl.col("claim").is_in(list(settings.definitions)) & pl.col("state").is_in(
         ["calibrated", *CAUTIONS]
     )
-    quoted = [bundle.data["quoted_claims"]] if "quoted_claims" in bundle.data else []
-    for table in (bundle.data["rules"], bundle.recorded["claims"], *quoted):
-        if not table.select(known.fill_null(False).all()).collect().item():
+    for table in (bundle.data.get("rules"), bundle.recorded.get("claims"), bundle.data.get("quoted_claims")):
+        if table is not None and not table.select(known.fill_null(False).all()).collect().item():
             raise ValueError("its claims are not those of its settings")

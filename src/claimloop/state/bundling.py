@@ -1,6 +1,7 @@
 """The tables of a bundle. A column goes in only if it is named here, or the researcher lists it."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 import polars as pl
 
@@ -10,11 +11,12 @@ from claimloop.estimation.rebuilding import REBUILT
 from claimloop.state.audits import audit_inputs
 from claimloop.state.counts import counted, lumping, with_copies
 from claimloop.state.grading import rules_of, unit_values
+from claimloop.state.groups import groups
 from claimloop.state.items import ACTOR_PARTY, by_item, counted_items
 from claimloop.state.masking import IDENTIFYING, Mask
 from claimloop.state.materials import PASSAGES, STATEMENTS, Material
 from claimloop.state.plan import Plan
-from claimloop.state.quoting import classified, quoted_columns, quoting_tables
+from claimloop.state.quoting import classified, quoted_columns, quoting_tables, statements_in
 from claimloop.state.statement_grades import viewpoint_results
 from claimloop.state.tables import tables
 
@@ -29,15 +31,18 @@ _RECORDED = {
 
 class Packing:
     def __init__(self, plan: Plan, columns: Collection[str]) -> None:
-        self.plan, self.counted = plan, counted(plan)
+        self.plan, self.has_counts = plan, bool(plan.study.settings.subjects)
         self.has_viewpoints = bool(plan.study.settings.viewpoints)
-        self.splits = [*self.counted.splits, *[ACTOR_PARTY] * self.has_viewpoints]
+        self.splits = [*groups(plan), *[ACTOR_PARTY] * self.has_viewpoints]
         self.quoted = quoted_columns(plan)
         self.mask = Mask(plan, [*self.splits, *self.quoted.values()], columns)
 
+    @cached_property
+    def counted(self) -> Counted:
+        return counted(self.plan)
+
     def tables(self) -> Iterator[tuple[str, pl.LazyFrame]]:
         published = tables(self.plan)
-        yield from ((f"data/{name}", table) for name, table in self._data(published))
         names = {
             name: self.mask.model(getattr(self.plan.study.settings, name)) for name in ("model", "embedding")
         }
@@ -45,13 +50,20 @@ class Packing:
             "recorded/study",
             published["study"].with_columns(**{key: pl.lit(name) for key, name in names.items()}),
         )
+        if listed := [name for name in self.mask.listed if name in (*groups(self.plan), *IDENTIFYING)]:
+            own = self.mask.table(published["documents"].select(pl.struct(listed).alias("listed"), "doc_id"))
+            yield "data/listed", own.select(pl.col("doc_id").alias("pseudonym"), "listed").unnest("listed")
+        if self.quoted:
+            yield from self._quoting()
+        if not self.has_counts:
+            yield "recorded/flow", published["flow"]
+            return
+        yield from ((f"data/{name}", table) for name, table in self._data(published))
         for name, columns in _RECORDED.items():
             yield f"recorded/{name}", self.mask.table(published[name].select(columns.split()))
         if "type_filters" in published:
             yield "recorded/type_filters", published["type_filters"]
         yield from ((f"published/{name}", self.mask.table(published[name])) for name in REBUILT)
-        if self.quoted:
-            yield from self._quoting()
         if self.has_viewpoints:
             yield from ((f"data/viewpoint_{name}", table) for name, table in self._viewpoint_data())
             results = {name: self.mask.table(table) for name, table in viewpoint_results(self.plan).items()}
@@ -73,12 +85,6 @@ class Packing:
         yield "rows_read", self.mask.table(found.rows_read).sort(pl.all())
         reasons = published["exclusions"].group_by("reason").len().sort("reason")
         yield "excluded", reasons
-        if listed := [name for name in self.mask.listed if name in (*self.counted.splits, *IDENTIFYING)]:
-            own = published["documents"].select(pl.struct(listed).alias("listed"), "doc_id")
-            yield (
-                "listed",
-                self.mask.table(own).select(pl.col("doc_id").alias("pseudonym"), "listed").unnest("listed"),
-            )
 
     def _viewpoint_data(self) -> Iterator[tuple[str, pl.LazyFrame]]:
         """Statements stand in the place of documents, without their actors."""
@@ -110,12 +116,14 @@ class Packing:
                     frame = frame.with_columns(value=own.otherwise("value"))
             return frame.lazy().sort(pl.all())
 
-        found = classified(self.plan)
-        statements = self.mask.table(hidden(found.statements))
+        found = classified(self.plan) if self.has_counts else None
+        quoted = found.statements if found else statements_in(self.plan, "statements")
+        statements = self.mask.table(hidden(quoted))
         yield "data/quoted_statements", statements.with_columns(article=pl.min("doc_id").over("article"))
-        yield "data/quoted_grades", self.mask.table(found.grades.lazy())
-        yield "data/quoted_claims", found.claims.lazy()
-        yield "data/quoted_calendar", found.calendar.lazy()
+        if found:
+            yield "data/quoted_grades", self.mask.table(found.grades.lazy())
+            yield "data/quoted_claims", found.claims.lazy()
+            yield "data/quoted_calendar", found.calendar.lazy()
         for name, table in quoting_tables(self.plan).items():
             yield f"published/{name}", hidden(table.collect())
 

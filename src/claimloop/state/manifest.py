@@ -10,7 +10,9 @@ from claimloop.adapters.hub import ModelSource
 from claimloop.hashing import file_hash
 from claimloop.settings import Settings
 from claimloop.state.bundling import Packing
+from claimloop.state.counts import period_in_use
 from claimloop.state.masking import Mask
+from claimloop.state.quoting import is_partial
 
 _PACKAGES = ["claimloop", "torch", "transformers", "tokenizers", "polars", "numpy", "scipy", "spacy"]
 SHARED = {
@@ -44,14 +46,15 @@ STAND_INS: dict[str, dict[str, Any]] = {
 
 
 def manifest(packing: Packing) -> dict[str, Any]:
-    study, found, mask = packing.plan.study, packing.counted, packing.mask
+    study, mask = packing.plan.study, packing.mask
     files = [("corpus", path) for path in study.files.values()]
     others = {"authors": study.authors_file, "actors": study.actors_file, "totals": study.totals_file}
     files += [(role, path) for role, path in others.items() if path]
     models = {"scoring": study.scorer.source, "embedding": study.embedder.source}
-    counting = {
-        name: getattr(found, name) for name in ("period", "splits", "sampled", "partial", "has_authors")
-    }
+    counting = {"period": period_in_use(packing.plan), "partial": is_partial(packing.plan, "statements")}
+    if packing.has_counts:
+        fields = ("period", "splits", "sampled", "partial", "has_authors")
+        counting = {name: getattr(packing.counted, name) for name in fields}
     more = {}
     if study.settings.statements and (source := (study.extracting_model or study.tagger).source):
         models["statements"] = source

@@ -53,7 +53,7 @@ def classified(plan: Plan) -> Classified:
 
 def quoted_columns(plan: Plan) -> dict[str, str]:
     """Each of the statements' groups under the name by which an export lists it."""
-    if not plan.current("statement_shares"):
+    if not plan.current("voices"):
         return {}
     outlet = outlet_column(plan.study, plan.scan("documents").collect_schema().names())
     return {"actor": "actor", "party": ACTOR_PARTY, "gender": "actor_gender", "outlet": outlet or "outlet"}

@@ -128,11 +128,11 @@ def rebuild_counts(
     """From a bundle's data, if it has statements."""
     if "quoted_statements" not in data:
         return {}
-    parts = {
-        name: data[f"quoted_{name}"].collect() for name in ("statements", "grades", "claims", "calendar")
-    }
-    found = Classified(**parts, sides=sides, period=period, partial=partial).tables()
-    found["voices"] = count_voices(parts["statements"], partial)
+    statements = data["quoted_statements"].collect()
+    found = {"voices": count_voices(statements, partial)}
+    if "quoted_claims" in data:
+        parts = {name: data[f"quoted_{name}"].collect() for name in ("grades", "claims", "calendar")}
+        found |= Classified(statements, **parts, sides=sides, period=period, partial=partial).tables()
     return {name: table.lazy() for name, table in found.items()}
 
 
