@@ -1,6 +1,7 @@
 """The docs' links, examples and command reference hold. `python tests/test_docs.py` rewrites the last."""
 
 import re
+from itertools import pairwise, product
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 
 from claimloop.cli.main import app
 from claimloop.settings import parse_settings
+from claimloop.state.steps import STEPS
 
 ROOT = Path(__file__).parents[1]
 COMMANDS = ROOT / "docs" / "commands.md"
@@ -31,6 +33,22 @@ def test_the_example_study_is_valid():
     page = (ROOT / "docs" / "study.md").read_text(encoding="utf-8")
     example = re.search(r"```toml\n(.*?)```", page, re.S)[1]
     assert parse_settings(example, "the example").claims_in("housing") == {"rents_high", "build_homes"}
+
+
+def test_the_chart_shows_what_each_step_is_built_from():
+    def above(name, inputs):
+        return {other for source in inputs[name] for other in (source, *above(source, inputs))}
+
+    page = (ROOT / "docs" / "development.md").read_text(encoding="utf-8")
+    drawn = {name: set() for name in STEPS}
+    for line in re.findall(r".*-->.*", page):
+        for sources, targets in pairwise(re.findall(r"(?<=\s)\w+", part) for part in line.split("-->")):
+            for source, target in product(set(sources) - {"answers"}, targets):
+                drawn[target].add(source)
+    real = {name: step.inputs for name, step in STEPS.items()}
+    real["normalized"] += ("matches",)  # among its settings, since a study without claims has none
+    assert {name: above(name, drawn) for name in STEPS} == {name: above(name, real) for name in STEPS}
+    assert set(re.findall(r"(\w+)\(\1\)", page)) == {name for name, step in STEPS.items() if step.monthly}
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import polars as pl
+
 from claimloop.api.labels import majority, no_items, read_labels
 from claimloop.api.running import ready_for
 from claimloop.estimation.validation import Confusion
@@ -30,8 +32,8 @@ def evaluate(study: StudyPath, labels: str | Path) -> list[Evaluation]:
     results = []
     for name in (name for name in states if name in labelled):
         material = plan.study.material(name)
-        counted = counted_items(plan, material).select("doc_id").collect()["doc_id"]
-        if not (present := labelled[name].keys() & set(counted)):
+        counted = counted_items(plan, material).filter(pl.col("doc_id").is_in(list(labelled[name])))
+        if not (present := set(counted.select("doc_id").collect()["doc_id"])):
             raise no_items(labels, name, next(iter(labelled[name])), material)
         claims = settings.claims_in(name)
         unseen = present - {material.item_of(a.key) for claim in claims for a in plan.study.answers(claim)}
