@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -223,6 +224,7 @@ def main() -> None:
     # Imports and parsing make millions of live objects, which the collector would examine many times over.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it searches every installed package for them
     try:
         app(prog_name="claimloop")
     except claimloop.ClaimloopError as error:

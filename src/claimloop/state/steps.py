@@ -63,7 +63,7 @@ def _selection(plan: "Plan", month: str) -> Any:
 def _extracting_models(study: Study) -> list[ModelSource]:
     reading = study.extracting_model.sources if study.extracting_model else [study.tagger.source]
     has_topic = study.settings.statements and study.settings.statements.topic
-    return [*reading, study.embedder.source] if has_topic else reading
+    return [*reading, study.embedding_model] if has_topic else reading
 
 
 def _extraction(plan: "Plan", month: str) -> Any:
@@ -73,16 +73,18 @@ def _extraction(plan: "Plan", month: str) -> Any:
 
 
 def _scoring_models(study: Study) -> list[ModelSource]:
-    return [study.scorer.source, study.embedder.source]
+    return [study.scoring_model, study.embedding_model]
 
 
 def _classifying_models(study: Study) -> list[ModelSource]:
-    sources = (study.classifier(name).model.source for name in study.settings.subjects)
+    sources = (study.classifier(name).model.source for name in study.settings.viewpoints)
     return [*_scoring_models(study), *filter(None, sources)]
 
 
 def _classifiers(plan: "Plan", month: str) -> Any:
-    return {name: plan.study.classifier(name).identity for name in plan.study.settings.subjects}
+    study, wordings = plan.study, plan.study.settings.wordings
+    viewpoints = {name: study.classifier(name).identity for name in study.settings.viewpoints}
+    return wordings and (study.scoring_model.revision, wordings), viewpoints
 
 
 def _classifies_statements(study: Study) -> bool:
@@ -101,8 +103,8 @@ def _type_filters(plan: "Plan") -> Any:
 
 def _models(plan: "Plan", month: str) -> Any:
     return (
-        plan.study.scorer.source.revision,
-        plan.study.embedder.source.revision,
+        plan.study.scoring_model.revision,
+        plan.study.embedding_model.revision,
         plan.study.settings.wordings,
     )
 
@@ -110,7 +112,7 @@ def _models(plan: "Plan", month: str) -> Any:
 def _pilots(plan: "Plan", month: str) -> Any:
     study = plan.study
     claims = [(study.level(claim), study.pilot_ids(claim)) for claim in study.settings.subjects]
-    return _classifiers(plan, month), study.embedder.source.revision, claims, _corpus_types(plan)
+    return _classifiers(plan, month), study.embedding_model.revision, claims, _corpus_types(plan)
 
 
 def _answers(plan: "Plan", month: str) -> Any:
@@ -197,7 +199,7 @@ STEPS = {
     ),
     "embeddings": Step(
         ("documents", "units", "sentence_types"),
-        lambda plan, _: (plan.study.embedder.source.revision, _corpus_types(plan)),
+        lambda plan, _: (plan.study.embedding_model.revision, _corpus_types(plan)),
         monthly=True,
         wanted=lambda study: bool(study.settings.claims or not study.settings.viewpoints),
         models=_scoring_models,
@@ -240,7 +242,7 @@ STEPS = {
     ),
     "statement_matches": Step(
         ("statement_units", "statement_scores", "calibrations"),
-        lambda plan, _: (plan.study.embedder.source.revision, _type_filters(plan)),
+        lambda plan, _: (plan.study.embedding_model.revision, _type_filters(plan)),
         monthly=True,
         wanted=_classifies_statements,
     ),

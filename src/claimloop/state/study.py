@@ -12,13 +12,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from claimloop.adapters.answers import AnswerLog, Entry
 from claimloop.adapters.cache import Cache
-from claimloop.adapters.classifiers import ByLanguageModel, ByScoring, Classifier
-from claimloop.adapters.cluster import Cluster
-from claimloop.adapters.entities import CachedTagger
 from claimloop.adapters.feeds import Feed
 from claimloop.adapters.hub import ModelSource
-from claimloop.adapters.language_model import CachedLanguageModel
-from claimloop.adapters.models import CachedEmbedder, CachedScorer
 from claimloop.adapters.snapshot import snapshot_files
 from claimloop.adapters.stamps import Stamps
 from claimloop.calibration.consensus import standing
@@ -26,7 +21,13 @@ from claimloop.errors import ClaimloopError, suggest
 from claimloop.settings import Claim, Level, StatementSettings, Viewpoint, parse_settings
 from claimloop.state.materials import PASSAGES, STATEMENTS, Material
 
+# NumPy and Polars take longer to import than `status` to run, so what needs them is made on first use.
 if TYPE_CHECKING:
+    from claimloop.adapters.classifiers import Classifier
+    from claimloop.adapters.cluster import Cluster
+    from claimloop.adapters.entities import CachedTagger
+    from claimloop.adapters.language_model import CachedLanguageModel
+    from claimloop.adapters.models import CachedEmbedder, CachedScorer
     from claimloop.adapters.sentence_types import SentenceTyper
     from claimloop.adapters.shards import Shards
 
@@ -57,36 +58,68 @@ class Study:
         self.progress_file = self.work / "progress.json"
         self.stamps = Stamps(self.work / "shards")
         self.log = AnswerLog(self.root / "answers.sqlite")
-        cache = Cache(self.work / "cache.sqlite")
-        scoring = self.settings.scoring
-        self.cluster = Cluster(self.settings.cluster.scheduler) if self.settings.cluster else None
-        model = ModelSource(self.settings.model, self.root, scoring.revision)
-        self.scorer = CachedScorer(model, cache, self.cluster)
-        self.embedder = CachedEmbedder(ModelSource(self.settings.embedding, self.root), cache, self.cluster)
-        chat = self.settings.language_model
-        self.language_model = CachedLanguageModel(chat, self.root, cache) if chat else None
-        quoting = self.settings.statements or StatementSettings()
-        self.tagger = CachedTagger(
-            ModelSource(quoting.model, self.root, quoting.revision, "statements"), cache
-        )
-        self.extracting_model = self.language_model if quoting.extractor == "auto" else None
-        self.viewpoint_scorer = self.scorer
-        if own := self.settings.classification.model:
-            source = ModelSource(own, self.root, None, "classification")
-            self.viewpoint_scorer = CachedScorer(source, cache, self.cluster)
+        self.cache = Cache(self.work / "cache.sqlite")
+        self.scoring_model = ModelSource(self.settings.model, self.root, self.settings.scoring.revision)
+        self.embedding_model = ModelSource(self.settings.embedding, self.root)
+        self._quoting = self.settings.statements or StatementSettings()
 
     @cached_property
     def shards(self) -> "Shards":
-        from claimloop.adapters.shards import Shards  # `status` does without Polars
+        from claimloop.adapters.shards import Shards
 
         return Shards(self.stamps.folder)
+
+    @cached_property
+    def cluster(self) -> "Cluster | None":
+        from claimloop.adapters.cluster import Cluster
+
+        return Cluster(self.settings.cluster.scheduler) if self.settings.cluster else None
+
+    @cached_property
+    def scorer(self) -> "CachedScorer":
+        from claimloop.adapters.models import CachedScorer
+
+        return CachedScorer(self.scoring_model, self.cache, self.cluster)
+
+    @cached_property
+    def viewpoint_scorer(self) -> "CachedScorer":
+        from claimloop.adapters.models import CachedScorer
+
+        if not (own := self.settings.classification.model):
+            return self.scorer
+        return CachedScorer(ModelSource(own, self.root, None, "classification"), self.cache, self.cluster)
+
+    @cached_property
+    def embedder(self) -> "CachedEmbedder":
+        from claimloop.adapters.models import CachedEmbedder
+
+        return CachedEmbedder(self.embedding_model, self.cache, self.cluster)
+
+    @cached_property
+    def language_model(self) -> "CachedLanguageModel | None":
+        if not (chat := self.settings.language_model):
+            return None
+        from claimloop.adapters.language_model import CachedLanguageModel
+
+        return CachedLanguageModel(chat, self.root, self.cache)
+
+    @property
+    def extracting_model(self) -> "CachedLanguageModel | None":
+        return self.language_model if self._quoting.extractor == "auto" else None
+
+    @cached_property
+    def tagger(self) -> "CachedTagger":
+        from claimloop.adapters.entities import CachedTagger
+
+        source = ModelSource(self._quoting.model, self.root, self._quoting.revision, "statements")
+        return CachedTagger(source, self.cache)
 
     @cached_property
     def typer(self) -> "SentenceTyper":
         from claimloop.adapters.sentence_types import SentenceTyper
 
         typing = self.settings.sentence_types
-        return SentenceTyper(typing.model if typing else None, self.root, self.scorer.cache)
+        return SentenceTyper(typing.model if typing else None, self.root, self.cache)
 
     def lock(self) -> BaseFileLock:
         """Held while shards or results are written. The system frees it when its holder dies."""
@@ -126,7 +159,9 @@ class Study:
         """The claims and measures, or the viewpoints."""
         return [name for name in self.settings.names if self.material(name) is material]
 
-    def classifier(self, name: str) -> Classifier:
+    def classifier(self, name: str) -> "Classifier":
+        from claimloop.adapters.classifiers import ByLanguageModel, ByScoring
+
         subject = self.subject(name)
         if isinstance(subject, Claim):
             return ByScoring(self.scorer, subject.hypotheses)
@@ -171,6 +206,8 @@ class Study:
         return list(dict.fromkeys(e.sample for e in entries if e.sample and e.purpose == "calibration"))
 
     def trained_on(self, name: str) -> set[int]:
+        from claimloop.adapters.classifiers import ByScoring
+
         classifier = self.classifier(name)
         return trained_on(classifier.model) if isinstance(classifier, ByScoring) else set()
 
@@ -221,9 +258,9 @@ class Study:
         own += [self.totals_file, self.examples_file, self.key_file, self.sheet]
         own += [self.actors_file, *snapshot_files(self.snapshot_folder)]
         inside_own = tuple(f"{path}{os.sep}" for path in own if path)
-        resolved = cache(Path.resolve)  # a thousand files share a few folders
+        resolved = cache(os.path.realpath)  # a thousand files share a few folders
         fetched = (path for feed in self.feeds for path in feed.files())
-        found = {path.resolve(): path.relative_to(self.root).as_posix() for path in fetched}
+        found = {os.path.realpath(path): path.relative_to(self.root).as_posix() for path in fetched}
         for pattern in self.settings.corpus.files:
             pattern = str(Path(pattern).expanduser())
             if (self.root / pattern).is_file():
@@ -244,16 +281,17 @@ class Study:
                     f"{hint} under 'files' in study.toml."
                 )
             for name, path in names.items():
-                real = path.resolve() if path.is_symlink() else resolved(path.parent) / path.name
-                found.setdefault(real, Path(name).as_posix())
-        return dict(sorted((name, path) for path, name in found.items()))
+                folder, file = os.path.split(path)
+                real = os.path.realpath(path) if path.is_symlink() else f"{resolved(folder)}{os.sep}{file}"
+                found.setdefault(real, name.replace(os.sep, "/"))
+        return {name: Path(real) for name, real in sorted((name, real) for real, name in found.items())}
 
     @cached_property
     def file_stats(self) -> dict[str, Any]:
         return {name: file_stat(path) for name, path in self.files.items()}
 
 
-def trained_on(scorer: CachedScorer) -> set[int]:
+def trained_on(scorer: "CachedScorer") -> set[int]:
     """Hashes of the documents and statements that a model was fine-tuned on. They cannot test it."""
     path = scorer.source.local / TRAINED_ON
     return set(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else set()
