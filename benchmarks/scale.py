@@ -68,10 +68,12 @@ def check(study: Path) -> None:
         study / "results" / "study.duckdb", read_only=True, config={"memory_limit": "1GB"}
     ) as db:
         documents, scores = (
-            db.sql(f"SELECT count(*) FROM {t}").fetchone()[0] for t in ("documents", "scores")
+            db.sql(f"SELECT count(*) FROM {t}").fetchall()[0][0] for t in ("documents", "scores")
         )
-        planted = db.sql("SELECT count(*) FROM documents WHERE contains(text, ' is dangerous')").fetchone()[0]
-        counted = db.sql("SELECT sum(documents) FROM series").fetchone()[0]
+        planted = db.sql("SELECT count(*) FROM documents WHERE contains(text, ' is dangerous')").fetchall()[
+            0
+        ][0]
+        counted = db.sql("SELECT sum(documents) FROM series").fetchall()[0][0]
     print(
         f"{documents:,} documents; {scores / documents / len(CLAIMS):.1%} of the pairs read; "
         f"the series count {counted:,} matches, and {planted:,} were planted"
