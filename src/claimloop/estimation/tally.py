@@ -54,7 +54,8 @@ class Counter:
         self._values, self._has_authors = values, has_authors
         codes = [
             pl.col("day").to_physical().fill_null(_UNDATED),
-            pl.col("author").cast(pl.Categorical).to_physical().cast(pl.Int32).fill_null(-1),
+            # Numbering 64-bit hashes takes a quarter of the time that the names would.
+            pl.when(pl.col("author").is_not_null()).then(pl.col("author").hash()),
             pl.col("^passages.*$").cast(pl.Int32),
             *(pl.col(column).cast(pl.Enum(own)).to_physical() for column, own in values.items()),
         ]
@@ -64,7 +65,9 @@ class Counter:
         self._days = days.replace(_UNDATED, None).cast(pl.Date).to_frame()
 
         def numbered(rows: pl.DataFrame) -> pl.DataFrame:
-            return rows.with_columns(day=np.searchsorted(days, rows["day"]).astype(np.int32)).rechunk()
+            author = pl.Series(rows["author"].to_arrow().dictionary_encode().indices).fill_null(-1)
+            day = np.searchsorted(days, rows["day"]).astype(np.int32)
+            return rows.with_columns(author=author, day=day).rechunk()
 
         self._documents = numbered(documents)
         self._matches = numbered(matches.collect(engine="streaming")).partition_by(
