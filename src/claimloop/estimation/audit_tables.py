@@ -110,7 +110,7 @@ def _levelled(census: Census, groups: Sequence[str]) -> tuple[pl.DataFrame, list
     if "language" not in groups:
         splits.append(by_group("language", "language", census.values, "language"))
     splits.append(by_length(census.lengths))
-    levels = {f"level_{number}": facet.level for number, facet in enumerate(splits)}
+    levels: dict[str, Any] = {f"level_{number}": facet.level for number, facet in enumerate(splits)}
     cells = census.cells.group_by("claim", "match", "stratum", "framed", "day", "drawn", "doc_id", **levels)
     return (
         cells.agg(pl.sum("size").cast(pl.Int64)).collect(engine="streaming"),

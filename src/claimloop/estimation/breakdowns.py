@@ -48,7 +48,8 @@ def lumped(documents: pl.LazyFrame, column: str, size: str | None = None) -> pl.
     """
     value = pl.col(column).cast(pl.String)
     sizes = documents.group_by(value.alias("value")).agg(len=pl.sum(size) if size else pl.len()).drop_nulls()
-    kept = sizes.top_k(MOST_VALUES, by=["len", "value"], reverse=[False, True]).collect()["value"]
+    commonest = sizes.top_k(MOST_VALUES, by=["len", "value"], reverse=[False, True])
+    kept = commonest.collect(engine="streaming")["value"]
     return (
         pl.when(value.is_in(kept.implode()))
         .then(value)
@@ -64,7 +65,7 @@ def breakdowns(counted: Counted) -> pl.DataFrame:
     `split` is null for the whole corpus, and `period_length` for all time. A `coder` has only the whole
     corpus by the study's own period.
     """
-    read = {name: counted.rows_read.filter(split=name).collect() for name in counted.splits}
+    read = {name: counted.rows_read.filter(split=name).collect(engine="streaming") for name in counted.splits}
     values = {split_column(number): own["value"].unique() for number, own in enumerate(read.values())}
     counter = Counter(counted.tally, values, counted.has_authors)
     frames = _whole(counted, counter)

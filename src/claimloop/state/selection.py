@@ -1,5 +1,8 @@
 """Which rows count, given the filters, the range and the sample."""
 
+from heapq import nsmallest
+from itertools import chain
+
 import polars as pl
 
 from claimloop.estimation.breakdowns import split_column
@@ -17,8 +20,9 @@ def scope_reason(plan: Plan) -> pl.Expr:
     reason = pl.coalesce("reason", pl.when(~plan.scope.covers_day()).then(pl.lit(OUT_OF_RANGE)))
     if not plan.scope.sample:
         return reason
-    ids = plan.scan("documents").filter(reason.is_null()).select("doc_id").collect()["doc_id"]
-    drawn = sorted(ids, key=lottery)[: plan.scope.sample]
+    months = (plan.study.shards.scan("documents", [month]) for month in plan.current("documents"))
+    ids = (rows.filter(reason.is_null()).select("doc_id").collect()["doc_id"].to_list() for rows in months)
+    drawn = nsmallest(plan.scope.sample, chain.from_iterable(ids), key=lottery)
     return pl.coalesce(reason, pl.when(~pl.col("doc_id").is_in(drawn)).then(pl.lit(NOT_SAMPLED))).alias(
         "reason"
     )
