@@ -27,6 +27,7 @@ def test_a_refresh_counts_only_what_changed_and_equals_a_count_from_nothing(
 ):
     study, luck, posts = calibrated_study, random.Random(0), town.posts()
     claimloop.run(study, until="matches")
+    Study(study).shards.path("breakdowns").unlink()  # it was counted in one volume
     for name in ("taxes", "complaints"):
         auditing = Auditing(Plan(Study(study)), name)
         auditing.draw(60)
