@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from threading import Thread
 from urllib.parse import urlsplit
 
 from fastapi import FastAPI, Request, Response
@@ -52,7 +51,6 @@ def create_app(study: StudyPath, guard: Guard | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        Thread(target=desk.prepare_codings, daemon=True).start()
         yield
         desk.runs.stop()
 

@@ -1,7 +1,7 @@
 """What an open workbench keeps in memory. All of it can be made again from the study's folder."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -81,15 +81,6 @@ class Desk:
             self.tasks.forget(("coding", claim))
             return kept()
         return coding
-
-    def prepare_codings(self) -> None:
-        """Ahead of the first visit, one claim at a time, and only if their pilots are scored already."""
-        with suppress(ClaimloopError, OSError, Waiting):  # the page that needs the claim will say so
-            plan = Plan(self.study())
-            claims = plan.study.settings.subjects
-            if plan.is_current("pilot") and not plan.stale(plan.study.units_step(claims)):
-                for claim in claims:
-                    self.coding(claim, wait=True)
 
     @contextmanager
     def auditing(self, name: str, *, wait: bool = False) -> Iterator[Auditing]:

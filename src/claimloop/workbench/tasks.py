@@ -6,7 +6,7 @@ from threading import Lock, Thread
 from typing import Any, TypeVar
 
 Made = TypeVar("Made")
-PATIENCE = 0.7
+PATIENCE = 0.8
 
 
 class Waiting(Exception):
