@@ -83,13 +83,6 @@ def units_to_read(plan: Plan, month: str) -> pl.LazyFrame:
     return units.join(kept, on=_PASSAGE, how="semi", maintain_order="left")
 
 
-def matched_types(plan: Plan) -> pl.LazyFrame | None:
-    """The types in the months that are matched, if the study has types."""
-    if not plan.wants("sentence_types"):
-        return None
-    return plan.study.shards.scan("sentence_types", plan.current("matches"))
-
-
 def type_filters(plan: Plan) -> pl.LazyFrame:
     """What each filter has removed, over all months."""
     rows = [row for stamp in plan.stamps("matches").values() for row in stamp.notes["removed"]]
