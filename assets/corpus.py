@@ -19,7 +19,7 @@ from claimloop.corpus.passages import split_documents
 from claimloop.errors import ClaimloopError
 from claimloop.state.intake import empty_tally, tally
 from claimloop.state.items import as_units
-from claimloop.state.notices import mass_exclusions
+from claimloop.state.notices import mass_reasons
 from claimloop.state.plan import Plan
 from claimloop.state.selection import scope_reason
 from claimloop.state.steps import code_version
@@ -57,7 +57,7 @@ def documents(plan: Plan, months: list[str]) -> Iterator[Shard]:
         for month in months:
             notes = empty_tally()
             yield Shard(filtered(month, notes, advance), month, notes)
-    for warning in mass_exclusions(Plan(study, plan.scope), quote=False):
+    for warning in mass_reasons(Plan(study, plan.scope)).values():
         print(warning, file=sys.stderr)  # now, since the steps after this one may take hours
 
 

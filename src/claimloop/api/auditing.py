@@ -77,7 +77,7 @@ def audit(
         if labels:
             _take_labels(auditing, labelled[name])
         stopped[name] = (ask and _ask_coder(auditing, ask, coder or "coder")) or _outcome(
-            auditing, budget, bool(sheet)
+            auditing, budget, sheet
         )
         if stopped[name] == QUIT:
             break
@@ -126,14 +126,14 @@ def _ask_coder(auditing: Auditing, ask: Callable[[Prompt], str], coder: str) -> 
     return None
 
 
-def _outcome(auditing: Auditing, budget: int | None, has_sheet: bool) -> str:
+def _outcome(auditing: Auditing, budget: int | None, sheet: str | Path | None) -> str:
     progress, item = auditing.progress(), auditing.material.item
     if not progress.size:
         return f"there are no {item}s to draw"
     if progress.complete:
         fixed = budget and budget != progress.size
         return f"its sample of {progress.size:,} is answered" if fixed else COMPLETE
-    way = "Fill in the sheet, and give it as --labels" if has_sheet else "Get them to label with --sheet FILE"
+    way = f"Fill in {sheet}, and give it as --labels" if sheet else "Get them to label with --sheet FILE"
     left = progress.size - progress.answered
     return f"{left:,} of the {progress.size:,} drawn {item}s have no answer. {way}"
 

@@ -15,6 +15,7 @@ from claimloop.state.statement_notes import statement_notes
 from claimloop.state.study import Study, StudyPath
 
 _ESTIMATE = ("estimate", "estimate_low", "estimate_high", "estimate_note")
+_RUN_THE_REST = "Run the whole corpus."  # an audit of a trial run would estimate that alone
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def status_of(plan: Plan, study: StudyPath) -> Status:
 
 
 def _notes(plan: Plan, documents: int | None, unknown_authors: int) -> list[str]:
-    notes = [*notices.mass_exclusions(plan, quote=True), notices.scope_in_words(plan)]
+    notes = [*notices.mass_exclusions(plan), notices.scope_in_words(plan)]
     notes += [*notices.reading_notes(plan), *statement_notes(plan)]
     notes += [*notices.actor_notes(plan), *notices.filter_notes(plan)]
     if plan.study.settings.normalization and not plan.wants("normalized"):
@@ -122,8 +123,8 @@ def _claims(plan: Plan) -> list[ClaimStatus]:
             **{name: row[name] for name in ("claim", "kind", "text", "state", "answers")},
             **{name: row[name] for name in ("read_share", "recall", "recall_low", "recall_high")},
             **{name: value for name, value in shares.get(row["claim"], {}).items() if name in _ESTIMATE},
-            audit_due=_audit_advice(audits.get(row["claim"])) is not None,
-            next_step=_advice(row, study.settings.calibration.budget, audits.get(row["claim"])),
+            audit_due=_audit_advice(plan, audits.get(row["claim"])) not in (None, _RUN_THE_REST),
+            next_step=_advice(plan, row, audits.get(row["claim"])),
             matches=shares.get(row["claim"], {}).get("documents"),
             share=shares.get(row["claim"], {}).get("share"),
             problems=[check["message"] for check in row["checks"] or () if check["verdict"] != "passed"],
@@ -152,16 +153,17 @@ def _last_state(plan: Plan, claim: str) -> tuple[str, int]:
     return "uncalibrated", asked
 
 
-def _audit_advice(audit: dict[str, Any] | None) -> str | None:
+def _audit_advice(plan: Plan, audit: dict[str, Any] | None) -> str | None:
     if audit is None:
-        return "Audit it."
+        return "Audit it." if plan.is_whole else _RUN_THE_REST
     if left := audit["size"] - audit["answered"]:
         return f"Answer {counted(left, 'more audit question')}."
     return "Top up its audit." if audit["unaudited"] else None
 
 
-def _advice(row: dict[str, Any], budget: int, audit: dict[str, Any] | None) -> str:
-    if (audit or row["state"] == "calibrated") and (advice := _audit_advice(audit)):
+def _advice(plan: Plan, row: dict[str, Any], audit: dict[str, Any] | None) -> str:
+    budget = plan.study.settings.calibration.budget
+    if (audit or row["state"] == "calibrated") and (advice := _audit_advice(plan, audit)):
         return advice
     if row["kind"] == "measure":
         return "" if row["state"] == "calibrated" else "Follows its claims."

@@ -37,39 +37,43 @@ def exclusions(plan: Plan) -> Counter[str]:
     return sum((Counter(stamp.notes["excluded"]) for stamp in plan.stamps("documents").values()), Counter())
 
 
-def mass_exclusions(plan: Plan, quote: bool) -> list[str]:
-    """A warning for each reason that excludes many rows, with examples, and with `quote` their texts."""
+def mass_reasons(plan: Plan) -> dict[str, str]:
+    """A warning for each reason that excludes many rows."""
     if plan.stale("documents"):
-        return []
-    stamps, counts = plan.stamps("documents"), exclusions(plan)
-    rows = sum(stamp.rows for stamp in stamps.values())
+        return {}
+    rows = sum(stamp.rows for stamp in plan.stamps("documents").values())
+    return {
+        reason: f"{count:,} of {counted(rows, 'row')} ({count / rows:.0%}) "
+        f"{'is' if count == 1 else 'are'} excluded as '{reason}'. {_ADVICE[reason][1]}"
+        for reason, count in exclusions(plan).most_common()
+        if count >= _ADVICE[reason][0] * rows
+    }
+
+
+def mass_exclusions(plan: Plan) -> list[str]:
+    """Those warnings with examples, which quote the corpus."""
+    warnings = mass_reasons(plan)
     places: dict[str, list[Place]] = {
         reason: [
             (month, file, row)
-            for month, stamp in stamps.items()
+            for month, stamp in plan.stamps("documents").items()
             for file, row in stamp.notes["examples"].get(reason, ())
         ][:EXAMPLES]
-        for reason, count in counts.most_common()
-        if count >= _ADVICE[reason][0] * rows
+        for reason in warnings
     }
 
     def examples() -> dict[str, str]:
         return {
             reason: "".join(
-                f"\n  {file}, row {row}{_quoted(plan, month, file, row, reason) if quote else ''}"
-                for month, file, row in own
+                f"\n  {file}, row {row}{_quoted(plan, month, file, row, reason)}" for month, file, row in own
             )
             for reason, own in places.items()
         }
 
     shards = [("documents", month) for own in places.values() for month, _, _ in own]
-    shown = kept(plan, "exclusions", shards, examples, places) if quote and stamps else examples()
-    return [
-        f"{counts[reason]:,} of {counted(rows, 'row')} ({counts[reason] / rows:.0%}) "
-        f"{'is' if counts[reason] == 1 else 'are'} excluded as '{reason}'. {_ADVICE[reason][1]} "
-        f"For example:{shown[reason]}"
-        for reason in places
-    ]
+    # Kept even when empty, so that an earlier corpus's quotations are replaced.
+    shown = kept(plan, "exclusions", shards, examples, places) if plan.current("documents") else {}
+    return [f"{warning} For example:{shown[reason]}" for reason, warning in warnings.items()]
 
 
 def scope_in_words(plan: Plan) -> str:

@@ -10,6 +10,7 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from claimloop.state.auditing import Auditing
 from claimloop.state.audits import audit_results
 from claimloop.state.materials import Key
+from claimloop.state.notices import scope_in_words
 from claimloop.state.plan import Plan
 from claimloop.state.rounds import Turn
 from claimloop.workbench.charts import intervals_chart
@@ -46,6 +47,7 @@ def audit(request: Request, desk: TheDesk, claim: str) -> Response:
         item=material.item,
         progress=progress,
         next_draw=next_draw,
+        left_out=scope_in_words(plan),
         sizes=sizes,
         found=_findings(plan, claim) if progress.complete and plan.is_current(material.prevalence) else None,
         last=auditing.last_answer(visitor(request) or ""),
