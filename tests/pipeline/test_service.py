@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -34,6 +35,10 @@ def is_up(address):
         return httpx.get(f"{address}/server_info", trust_env=False).is_success
 
 
+def as_in_a_scripts_background():
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 @pytest.fixture
 def service(study, tmp_path):
     """The address of a service for a study that has been run for November only."""
@@ -44,13 +49,16 @@ def service(study, tmp_path):
     claimloop.run(study, start="2021-11")
     port = town.free_port()
     command = [sys.executable, "-m", "claimloop", "dagster", study, "--port", str(port)]
-    with (tmp_path / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
+    with (
+        (tmp_path / "log").open("w") as log,
+        subprocess.Popen(command, stdout=log, stderr=log, preexec_fn=as_in_a_scripts_background) as process,
+    ):
         try:
             eventually(lambda: process.poll() is not None or is_up(f"http://127.0.0.1:{port}"))
             yield f"http://127.0.0.1:{port}"
         finally:
             process.terminate()
-    assert process.returncode == 0
+            assert process.wait(PATIENCE_SECONDS) == 0
 
 
 @pytest.fixture

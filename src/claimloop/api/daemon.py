@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
-from signal import SIGTERM, default_int_handler, signal
+from signal import SIGINT, SIGTERM, default_int_handler, signal
 from threading import current_thread, main_thread
 from typing import Any
 
@@ -25,15 +25,17 @@ def dagster(study: StudyPath, port: int = 3000) -> int:
 
     Returns 0 if it was interrupted, and 1 if Dagster ended by itself.
     """
-    before = signal(SIGTERM, default_int_handler) if current_thread() is main_thread() else None
+    # SIGINT too: a script's `&` has it ignored, and a Dagster that inherits that ignores SIGTERM as well.
+    stops = (SIGINT, SIGTERM) if current_thread() is main_thread() else ()
+    before = {stop: signal(stop, default_int_handler) for stop in stops}
     try:
         while _serve(Study(study), port):
             print("The study's set-up has changed. Starting Dagster again.", file=sys.stderr)
     except KeyboardInterrupt:
         return 0
     finally:
-        if before is not None:
-            signal(SIGTERM, before)
+        for stop, handler in before.items():
+            signal(stop, handler)
     return 1  # `dagster dev` itself gives 0 even when its daemon has crashed
 
 
