@@ -81,7 +81,7 @@ def _own_schema(study: Study, address: str) -> str:
     if not find_spec("dagster_postgres"):
         raise ClaimloopError(
             f"{study.file} asks for Postgres, and the package dagster-postgres is missing. "
-            'Run: pip install "claimloop[postgres]"'
+            'Install it with pip install ".[postgres]".'
         )
     # Named after the study's place, since a copy of the folder would share anything that is kept in it.
     schema = f"claimloop_{short_name(study)}_{fingerprint(socket.gethostname(), str(study.root))[:8]}"

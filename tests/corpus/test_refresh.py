@@ -111,7 +111,9 @@ def test_many_exclusions_are_the_first_note_and_strays_are_pointed_out(save, con
     first, *notes = run(configure(**NAMES)).notes
     assert first.startswith("2 of 9 rows (22%) are excluded as 'unreadable time'")
     assert first.endswith("a.csv, row 8: Vague\n  a.csv, row 9: Vaguer")
-    assert "a.csv, row 8\n" in capsys.readouterr().err
+    early = capsys.readouterr().err
+    assert "excluded as 'unreadable time'" in early
+    assert "Vague" not in early
     assert any("1970-01-01" in note for note in notes)
     assert any("garbled" in note for note in notes)
 

@@ -58,5 +58,5 @@ def test_a_text_that_looks_like_a_stamp_is_not_taken_for_one(ready):
 
 
 def test_after_a_trial_run_the_whole_corpus_comes_before_an_audit(calibrated_study):
-    assert all(claim.audit_due for claim in claimloop.status(calibrated_study).claims)
+    assert all(claim.audit_due for claim in claimloop.run(calibrated_study).claims)
     assert not any(claim.audit_due for claim in claimloop.run(calibrated_study, sample=90).claims)

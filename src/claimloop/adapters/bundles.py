@@ -18,9 +18,8 @@ FORMAT = 1
 _MANIFEST = "manifest.json"
 _MOST_GROWTH = 100  # Parquet is packed already
 _README = """\
-A claimloop replication bundle.
+A claimloop replication bundle. With claimloop {version} installed, run:
 
-    pip install claimloop=={version}
     claimloop rebuild BUNDLE
 
 That recomputes the study's tables, report and figures without a model or the texts, and compares the tables
