@@ -15,6 +15,7 @@ import polars as pl
 from claimloop.adapters.files import replacing
 from claimloop.hashing import fingerprint
 from claimloop.state.plan import Plan
+from claimloop.state.steps import code_version
 
 SCANNED_UP_TO = 100_000  # rows of a step
 _MOST_KEPT = 100_000
@@ -78,12 +79,10 @@ class _Excerpt:
         self._shards, self._step = plan.study.shards, step
         self.folder = plan.study.work / "excerpts" / step
         self.digests = plan.digests(step)
-        # Polars' hashes may differ between its versions and between machines.
-        self._hashing = pl.__version__, pl.Series(["a", "b" * 40]).hash().to_list()
 
     def index(self, month: str, key: str) -> np.ndarray:
         """Sorted, with a row's key in the upper 32 bits and its number in the lower."""
-        path = self.folder / f"{key}.{month}.{fingerprint(self.digests[month], self._hashing)}.npy"
+        path = self.folder / f"{key}.{month}.{fingerprint(self.digests[month], code_version())}.npy"
         with suppress(OSError, ValueError, EOFError):
             return np.asarray(np.load(path, mmap_mode="r"))
         keys = self._read(month, self._shards.scan(self._step, [month]).select(_KEYS[key])).to_series()

@@ -27,7 +27,7 @@ Files = dict[str, Path]
 def parse_changed_files(study: Study, quiet_seconds: float) -> tuple[dict[str, Stamp], list[str]]:
     """The parts of the step `files` in order, and the files that were passed over since they still grow."""
     shards, groups = study.shards, _groups(study)
-    settings = fingerprint(reading_settings(study), pl.__version__)  # the shards hold its hashes
+    settings = fingerprint(reading_settings(study))
     changed = {
         part: files
         for part, files in groups.items()

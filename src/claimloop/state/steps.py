@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 from hashlib import blake2b
+from importlib.metadata import version
 from pathlib import Path
+from platform import machine
 from typing import TYPE_CHECKING, Any
 
 from claimloop.adapters.hub import ModelSource
@@ -292,9 +294,12 @@ _SHAPE_NO_SHARD = {"api", "cli", "demo_study", "pipelines", "workbench"}
 
 @cache
 def code_version() -> str:
-    """Shards from other code are stale. Scores are not lost with them: they come back from the cache."""
+    """Shards from other code are stale. Scores are not lost with them: they come back from the cache.
+
+    Shards hold Polars' hashes of ids and authors, which may differ between its versions and between chips.
+    """
     package = Path(__file__).parents[1]
-    code = blake2b()
+    code = blake2b(f"{version('polars')} {machine()}".encode())
     for folder in sorted({path.parent.name for path in package.glob("*/__init__.py")} - _SHAPE_NO_SHARD):
         for path in sorted((package / folder).rglob("*.py")):
             code.update(path.read_bytes())
