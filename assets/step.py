@@ -12,7 +12,6 @@ from claimloop.adapters.shards import WHOLE, Frames
 from claimloop.assets.partitions import MONTHS, register_months
 from claimloop.assets.shown import check_results, check_specs, month_metadata, schema_fault, table_metadata
 from claimloop.errors import ClaimloopError
-from claimloop.hashing import fingerprint
 from claimloop.resources.study import PLANNED_TAG, StudyResource
 from claimloop.state.gaps import Gaps
 from claimloop.state.plan import Plan
@@ -85,7 +84,7 @@ class StepAsset:
         gaps = Gaps(plan.study)
         for shard in self.build(plan, stale):
             made_from = plan.fingerprint(self.name, shard.part) or ""
-            shard.notes["made_with"] = _settings(plan, self.name, shard.part)
+            shard.notes["made_with"] = plan.settings_of(self.name, shard.part)
             plan.study.shards.write(self.name, shard.part, shard.frames, made_from, shard.notes)
             gaps.note(self.name, shard.part)
 
@@ -121,10 +120,6 @@ def step(
     return partial(StepAsset, group, also_after, shown)
 
 
-def _settings(plan: Plan, name: str, part: str) -> str:
-    return fingerprint(STEPS[name].settings(plan, part))
-
-
 def _under_an_older_rule(plan: Plan, name: str) -> list[str]:
     """A backfill of some months can move a rule. The months that were done before must then follow it."""
     if not STEPS[name].monthly or "calibrations" not in steps_for(name, plan.study):
@@ -132,9 +127,7 @@ def _under_an_older_rule(plan: Plan, name: str) -> list[str]:
     return [
         part
         for part in plan.stale(name)
-        if (stamp := plan.stamp(name, part))
-        and plan.fingerprint(name, part)
-        and stamp.notes.get("made_with") == _settings(plan, name, part)
+        if plan.fingerprint(name, part) and plan.has_present_settings(name, part)
     ]
 
 

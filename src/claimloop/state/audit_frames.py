@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from claimloop.adapters.answers import Entry
+from claimloop.adapters.shards import Frames
 from claimloop.estimation.audit_tables import condensed_tables
 from claimloop.estimation.census import Census
 from claimloop.hashing import text_hash
@@ -13,7 +14,8 @@ from claimloop.state.groups import groups
 from claimloop.state.items import described_items
 from claimloop.state.materials import PASSAGES
 from claimloop.state.plan import Plan
-from claimloop.state.stacks import Tables, brought_up_to_date, unstack
+from claimloop.state.stacks import stack, unstack
+from claimloop.state.volumes import brought_up_to_date
 
 _AT_ONCE = 6  # volumes that share one pass over the stored frames
 
@@ -38,7 +40,7 @@ def estimated(plan: Plan, parts: list[str]) -> dict[str, pl.DataFrame]:
     return condensed_tables(census, groups(plan), small_inputs(plan, PASSAGES, holds), PASSAGES.item)
 
 
-def _build(plan: Plan, runs: list[list[str]]) -> Iterator[Tables]:
+def _build(plan: Plan, runs: list[list[str]]) -> Iterator[Frames]:
     """Each volume's census, the hashes of its drawn texts, and its part of the stored frames."""
     study, drawn = plan.study, audited(plan.study, PASSAGES)
     for start in range(0, len(runs), _AT_ONCE):
@@ -51,10 +53,9 @@ def _build(plan: Plan, runs: list[list[str]]) -> Iterator[Tables]:
             frame = frames_of(predicted(plan, PASSAGES, list(drawn), months, documents, framed), here)
             places = {name: own.slice(documents.height) for name, own in places.items()}
             census = Census.of(frame, documents, splits, pl.col("doc_id"))
-            yield {name: table.collect() for name, table in vars(census).items()} | {
-                "texts": _hashes(plan, months, frame.drop_nulls("drawn")["doc_id"]),
-                "frame": frame.drop_nulls("framed"),
-            }
+            tables = {name: table.collect() for name, table in vars(census).items()}
+            texts = _hashes(plan, months, frame.drop_nulls("drawn")["doc_id"])
+            yield stack(tables | {"texts": texts, "frame": frame.drop_nulls("framed")})
 
 
 def _hashes(plan: Plan, months: list[str], ids: pl.Series) -> pl.DataFrame:

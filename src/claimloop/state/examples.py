@@ -6,22 +6,23 @@ from claimloop.estimation.breakdowns import split_column
 from claimloop.report.examples import shortlist, shortlist_size
 from claimloop.state.groups import groups
 from claimloop.state.plan import Plan
-from claimloop.state.volumes import Volume, volumes
+from claimloop.state.volumes import Volume, brought_up_to_date, volumes
 
 _STEP = "examples"
 
 
 def shortlists(plan: Plan, claims: int) -> pl.LazyFrame | None:
     """Brought up to date. None while no claim is counted."""
-    shards = plan.study.shards
-    matched = {months[0]: v for v in volumes(plan) if claims and (months := v.current("matches"))}
-    shards.keep_only(_STEP, matched)
-    for part, volume in matched.items():
-        size = shortlist_size(len(matched)) // claims
-        key = volume.key(("documents", "passages", "sentence_types", "matches"), size, groups(plan))
-        if not (stamp := shards.stamp(_STEP, part)) or stamp.fingerprint != key:
-            shards.write(_STEP, part, _shortlist(volume, size), key)
-    return shards.scan(_STEP, matched) if matched else None
+    if not (matched := sum(bool(claims and volume.current("matches")) for volume in volumes(plan))):
+        plan.study.shards.keep_only(_STEP, ())
+        return None
+    size = shortlist_size(matched) // claims
+
+    def build(plan: Plan, runs: list[list[str]]) -> list[pl.DataFrame]:
+        return [_shortlist(Volume(plan, months), size) for months in runs]
+
+    steps = ("documents", "passages", "sentence_types")
+    return plan.study.shards.scan(_STEP, brought_up_to_date(plan, _STEP, build, steps, size, groups(plan)))
 
 
 def _shortlist(volume: Volume, size: int) -> pl.DataFrame:

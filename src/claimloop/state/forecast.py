@@ -48,9 +48,15 @@ def screened_reads(plan: Plan, month: str) -> Counter[str]:
 
 def expected_seconds(plan: Plan) -> float | None:
     """None for a short job. Times both models on some of the pilot's texts, whose results are kept."""
-    study, months = plan.study, plan.stale("scores")
+    study = plan.study
     if study.cluster:  # whose pace shows only once it works
         return None
+    # The other months only wait for the rules, which seldom send the screen far.
+    months = [
+        month
+        for month in plan.stale("scores")
+        if not (plan.is_current("embeddings", month) and plan.has_present_settings("scores", month))
+    ]
     reads = sum(
         screened_reads(plan, m).total() if plan.is_screened else reads_in_full(plan, m) for m in months
     )

@@ -78,6 +78,14 @@ class Plan:
         """The stamps of a step's current parts."""
         return dict(self._current(step))
 
+    def settings_of(self, step: str, part: str) -> str:
+        return fingerprint(STEPS[step].settings(self, part))
+
+    def has_present_settings(self, step: str, part: str) -> bool:
+        """If such a shard is stale, that is for its inputs or the code."""
+        stamp = self.stamp(step, part)
+        return stamp is not None and stamp.notes.get("made_with") == self.settings_of(step, part)
+
     def stale(self, step: str) -> list[str]:
         return [part for part in self.parts(step) if part not in self._current(step)]
 

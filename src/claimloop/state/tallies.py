@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from claimloop.adapters.shards import Frames
 from claimloop.corpus.identity import DUPLICATE, REUSED
 from claimloop.estimation.tally import Tally
 from claimloop.state.groups import groups
 from claimloop.state.plan import Plan
 from claimloop.state.selection import counted_documents
-from claimloop.state.stacks import Tables, brought_up_to_date, unstack
+from claimloop.state.stacks import stack, unstack
+from claimloop.state.volumes import brought_up_to_date
 
 _NAME = "tallies"
 _READ = pl.Schema(
@@ -32,7 +34,7 @@ class Tallies:
         self.read = unstack(stacked, "read")
 
 
-def _build(plan: Plan, runs: list[list[str]]) -> Iterator[Tables]:
+def _build(plan: Plan, runs: list[list[str]]) -> Iterator[Frames]:
     shards = plan.study.shards
     for months in runs:
         grades, documents = shards.scan("matches", months), counted_documents(plan, months).collect().lazy()
@@ -45,7 +47,7 @@ def _build(plan: Plan, runs: list[list[str]]) -> Iterator[Tables]:
         if plan.wants("sentence_types"):
             typed = Tally.by_type(grades, documents, shards.scan("sentence_types", months))
             tables |= {"typed_documents": typed.documents, "typed_matches": typed.matches}
-        yield {name: table.collect() for name, table in tables.items()}
+        yield stack({name: table.collect() for name, table in tables.items()})
 
 
 def _rows_read(plan: Plan, months: list[str]) -> pl.LazyFrame:

@@ -1,14 +1,17 @@
-"""Runs of months that are published together. A small study has one, and pays for no more."""
+"""Runs of months that are counted and published together. A small study has one, and pays for no more."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 
 import polars as pl
 
+from claimloop.adapters.shards import Frames
 from claimloop.hashing import fingerprint
 from claimloop.state.plan import Plan
 from claimloop.state.steps import code_version
 
 LEAST_ROWS = 100_000
+
+Build = Callable[[Plan, list[list[str]]], Iterable[Frames]]  # from runs of months to a table for each
 
 
 class Volume:
@@ -43,3 +46,20 @@ def volumes(plan: Plan) -> list[Volume]:
         runs[-1].append(month)
         rows += sizes.get(month, 0)
     return [Volume(plan, months) for months in runs]
+
+
+def brought_up_to_date(
+    plan: Plan, name: str, build: Build, steps: Collection[str], *more: object
+) -> list[str]:
+    """The parts of the shards `name`, for the months that are matched. They rest on `steps` and on `more`."""
+    shards = plan.study.shards
+    matched = {months[0]: volume for volume in volumes(plan) if (months := volume.current("matches"))}
+    shards.keep_only(name, matched)
+    keys = {part: volume.key(("matches", *steps), *more) for part, volume in matched.items()}
+    stale = [
+        part for part in matched if not (stamp := shards.stamp(name, part)) or stamp.fingerprint != keys[part]
+    ]
+    built = build(plan, [matched[part].current("matches") for part in stale])
+    for part, frames in zip(stale, built, strict=True):
+        shards.write(name, part, frames, keys[part])
+    return list(matched)
