@@ -74,9 +74,9 @@ def originals(bands: Sequence[NDArray[np.uint32]], settled: int = 0) -> NDArray[
         keys.sort()
         for start in range(0, len(keys), _COMPARED_AT_ONCE):
             part = keys[max(start - 1, 0) : start + _COMPARED_AT_ONCE]
-            part = part[1:][part[1:] >> 32 == part[:-1] >> 32]
+            part = part[1:][(part[1:] >> 32 == part[:-1] >> 32) & (part[1:].astype(np.uint32) >= settled)]
             later, first = part.astype(np.uint32), keys[keys.searchsorted(part >> 32 << 32)].astype(np.uint32)
-            is_open = (later >= settled) & (first < earlier[later])
+            is_open = first < earlier[later]
             later, first = later[is_open], first[is_open]
             differences = np.column_stack([each[later] ^ each[first] for each in bands]).view(np.uint8)
             alike = (differences == 0).mean(axis=1) >= MIN_OVERLAP
