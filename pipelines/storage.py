@@ -53,18 +53,11 @@ def short_name(study: Study) -> str:
 def opened(study: Study) -> Iterator[dg.DagsterInstance]:
     """The study's instance. Its dagster.yaml is written from study.toml, for Dagster's own processes too."""
     settings: dict[str, Any] = dict(_SETTINGS)
-    overrides = {}
     try:
         if address := study.settings.dagster.postgres:
             settings["storage"] = {"postgres": {"postgres_url": _own_schema(study, address)}}
-        else:
-            overrides["event_log_storage"] = {
-                "module": "claimloop.pipelines.event_log",
-                "class": "EventLog",
-                "config": {"base_dir": str(run_logs(study))},
-            }
         write_text(home(study) / "dagster.yaml", json.dumps(settings, indent=2))
-        with dg.DagsterInstance.local_temp(str(home(study)), overrides) as instance:
+        with dg.DagsterInstance.from_config(str(home(study))) as instance:
             yield instance
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None

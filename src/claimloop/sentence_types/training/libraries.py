@@ -15,7 +15,7 @@ def library(name: str) -> Any:
         return import_module(name)
     except ModuleNotFoundError:
         raise ClaimloopError(
-            f"This needs the package {name}. Install it with pip install \".[training]\"."
+            f'This needs the package {name}. Install it with pip install ".[training]".'
         ) from None
 
 
