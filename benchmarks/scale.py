@@ -2,7 +2,7 @@
 
 python benchmarks/scale.py --posts 13000000 --work scale-study
 
-It needs about 2.3 kB of disk for each post.
+It needs about 1.8 kB of disk for each post.
 """
 
 import argparse

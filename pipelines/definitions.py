@@ -27,6 +27,7 @@ from claimloop.pipelines.automation import ingest_sensor, refresh_schedule, thre
 from claimloop.pipelines.housekeeping import housekeeping_sensor
 from claimloop.pipelines.jobs import ingest, update
 from claimloop.pipelines.storage import STUDY_VARIABLE
+from claimloop.process import tune
 from claimloop.resources.study import StudyResource
 from claimloop.state.steps import STEPS, steps_until
 from claimloop.state.study import Study
@@ -61,6 +62,8 @@ def build(study: Study) -> dg.Definitions:
 
 
 def from_environment() -> dg.Definitions:
+    """For the processes of `claimloop dagster`."""
+    tune()
     return build(Study(os.environ[STUDY_VARIABLE]))
 
 

@@ -31,6 +31,7 @@ _SETTINGS = {
         "class": "NoOpComputeLogManager",
     },
     "concurrency": {"runs": {"max_concurrent_runs": 1}},  # more would only wait for the study's lock
+    "run_queue": {"dequeue_interval_seconds": 1},
     "run_monitoring": {"enabled": True, "start_timeout_seconds": 600},
     "retention": {kind: {"purge_after_days": _TICKS} for kind in ("schedule", "sensor")},
 }

@@ -1,8 +1,5 @@
 """The commands. Each is a shell around one public function."""
 
-import atexit
-import gc
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -13,6 +10,7 @@ import claimloop
 from claimloop.cli import discovering, display, normalization, sentence_types
 from claimloop.cli.prompts import ask_in_terminal, choose_size_in_terminal
 from claimloop.plurals import counted
+from claimloop.process import tune
 
 app = typer.Typer(
     help="Who makes a claim, how often and when.",
@@ -221,10 +219,7 @@ def dagster(study: StudyFolder, port: Annotated[int, typer.Option(metavar="N")] 
 
 
 def main() -> None:
-    # Imports and parsing make millions of live objects, which the collector would examine many times over.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it searches every installed package for them
+    tune()
     try:
         app(prog_name="claimloop")
     except claimloop.ClaimloopError as error:

@@ -5,6 +5,7 @@ import sys
 from typing import Literal
 
 import claimloop
+from claimloop.process import tune
 
 Job = Literal["update", "units", "statements", "statement_units", "sample", "whole", "discover"]
 SAMPLE_DOCUMENTS = 2000
@@ -28,4 +29,5 @@ def main(study: str, job: str, options: str = "{}") -> None:
 
 
 if __name__ == "__main__":
+    tune()
     main(*sys.argv[1:])
