@@ -108,7 +108,7 @@ def _batches(
         cells = _roles(records, columns, own)
         spelled = present(cells["time"])
         if order is None and len(order_evidence(spelled)):
-            # Day and month are settled by the whole column, so the file is read through once for that.
+            # Any row may show which of day and month comes first, so the file is read through once for that.
             evidence = [order_evidence(present(_roles(later, columns, own)["time"])) for later in read()]
             order = settle_order(pl.concat(evidence), columns.date_order or corpus.date_order, path)
         times = read_times(spelled, timezone, order)
