@@ -83,7 +83,7 @@ def test_a_wrong_password_a_missing_server_and_a_missing_package_are_named(
         with pytest.raises(claimloop.ClaimloopError, match=r"refused.*remove 'postgres'"):
             start(study)
     monkeypatch.setitem(sys.modules, "dagster_postgres", None)
-    with pytest.raises(claimloop.ClaimloopError, match=r"claimloop\[postgres\]"):
+    with pytest.raises(claimloop.ClaimloopError, match=r"pip install .*\[postgres\]"):
         start(study)
 
 
