@@ -177,7 +177,7 @@ def _note(sample: pl.DataFrame, waiting: int, audited: int, unaudited: int, item
         )
     if unaudited and (audited or not waiting):
         notes.append(
-            f"{unaudited:,} of {audited + unaudited:,} {item}s are outside the audit. Top it up to cover them."
+            f"{unaudited:,} of {audited + unaudited:,} {item}s are outside the audit. It needs a top-up."
         )
     if (sample["drawn"] > sample["framed"]).any():
         notes.append("The sample was enlarged after a first estimate was known.")
