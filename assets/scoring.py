@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from claimloop.adapters.cluster import side_by_side
-from claimloop.adapters.models import Advance, Hashed
-from claimloop.adapters.progress import progress, up_to
+from claimloop.adapters.models import Hashed
+from claimloop.adapters.progress import Meter, progress
 from claimloop.assets.step import Shard, step
 from claimloop.hashing import fingerprint
 from claimloop.screening.bursts import judged, leaders
@@ -81,7 +81,7 @@ def _screened(plan: Plan, months: list[str]) -> Iterator[Shard]:
     study, expected = plan.study, Counter[str]()
     for month in months:
         expected.update(screened_reads(plan, month))
-    with progress("Screening, by expected reads", expected.total(), study.progress_file) as advance:
+    with progress("Screening, by expected reads", expected.total(), study.progress_file) as meter:
         for month in months:
             leads = study.shards.read("embeddings", month)["leads"]
             done = dict(screened_before(plan, month))
@@ -90,7 +90,7 @@ def _screened(plan: Plan, months: list[str]) -> Iterator[Shard]:
                 task, basis = tasks(plan, units), bases(plan, units)
                 keys = {claim: (task[claim], basis[claim]) for claim in task}
                 jobs = {key: (claim, expected[key[0]]) for claim, key in keys.items() if key not in done}
-                done |= zip(jobs, _screen_all(plan, units, list(jobs.values()), advance), strict=True)
+                done |= zip(jobs, _screen_all(plan, units, list(jobs.values()), meter), strict=True)
                 parts += keys.items()
             parts.sort(key=lambda part: part[0])
             notes = [
@@ -107,14 +107,12 @@ def _screened(plan: Plan, months: list[str]) -> Iterator[Shard]:
             yield Shard(pl.concat(found), month, {"blocks": notes})
 
 
-def _screen_all(
-    plan: Plan, units: pl.DataFrame, jobs: list[tuple[str, int]], advance: Advance
-) -> list[Screened]:
+def _screen_all(plan: Plan, units: pl.DataFrame, jobs: list[tuple[str, int]], meter: Meter) -> list[Screened]:
     cluster = plan.study.cluster
     each = side_by_side if cluster and cluster.in_use else starmap
-    return list(each(partial(_screen, Block(plan, units), advance), jobs)) if jobs else []
+    return list(each(partial(_screen, Block(plan, units), meter), jobs)) if jobs else []
 
 
-def _screen(block: Block, advance: Advance, claim: str, expected: int) -> Screened:
-    with up_to(expected, advance) as step_on:
-        return block.screen(claim, step_on)
+def _screen(block: Block, meter: Meter, claim: str, expected: int) -> Screened:
+    with meter.guessed(expected) as advance:
+        return block.screen(claim, advance)

@@ -14,11 +14,52 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from claimloop.adapters.files import write_text
 
 _LOG_SECONDS = 30
+_NOTE_SECONDS = 1
+
+
+class Meter:
+    """Call it with each further amount done."""
+
+    def __init__(self, bar: Progress, label: str, total: int, note: Path | None) -> None:
+        self._bar, self._total, self._note = bar, total, note
+        bar.add_task(label, total=total)
+        (self._task,) = bar.tasks
+        self._logged = self._noted = monotonic()
+
+    def __call__(self, amount: int) -> None:
+        task, console = self._task, self._bar.console
+        self._bar.advance(task.id, amount)
+        label, done, now, left = task.description, int(task.completed), monotonic(), task.time_remaining
+        if self._note and now - self._noted > _NOTE_SECONDS:
+            self._noted = now
+            state = {"label": label, "done": done, "total": self._total, "seconds_left": left}
+            write_text(self._note, json.dumps(state))
+        if not console.is_terminal and now - self._logged > _LOG_SECONDS and left is not None:
+            self._logged = now
+            console.out(f"{label}: {done:,} of {self._total:,}, {timedelta(seconds=left)} left")
+
+    @contextmanager
+    def guessed(self, share: int) -> Iterator[Callable[[int], None]]:
+        """For a part whose `share` of the total is a guess. The total follows what the part really takes."""
+        done = 0
+
+        def advance(amount: int) -> None:
+            nonlocal done, share
+            if (done := done + amount) >= share:
+                self._expect(more := done - share + done // 4 + 1)
+                share += more
+            self(amount)
+
+        yield advance
+        self._expect(done - share)
+
+    def _expect(self, more: int) -> None:
+        self._total += more
+        self._task.total = self._total  # `Progress.update` would forget the pace
 
 
 @contextmanager
-def progress(label: str, total: int, note: Path | None = None) -> Iterator[Callable[[int], None]]:
-    """Yield a function to call with each further amount done."""
+def progress(label: str, total: int, note: Path | None = None) -> Iterator[Meter]:
     console = Console(stderr=True)
     columns = (
         TextColumn(label, markup=False),
@@ -30,28 +71,13 @@ def progress(label: str, total: int, note: Path | None = None) -> Iterator[Calla
     bar = Progress(
         *columns, console=console, disable=not (total and console.is_terminal), speed_estimate_period=600
     )
-    bar.add_task(label, total=total)
-    (task,) = bar.tasks
-    logged = noted = monotonic()
-
-    def advance(amount: int) -> None:
-        nonlocal logged, noted
-        bar.advance(task.id, amount)
-        now, left = monotonic(), task.time_remaining
-        if note and now - noted > 1:
-            noted = now
-            state = {"label": label, "done": int(task.completed), "total": total, "seconds_left": left}
-            write_text(note, json.dumps(state))
-        if not console.is_terminal and now - logged > _LOG_SECONDS and left is not None:
-            logged = now
-            console.out(f"{label}: {task.completed:,.0f} of {total:,}, {timedelta(seconds=left)} left")
-
+    meter = Meter(bar, label, total, note)
     if total and not console.is_terminal:
         console.out(f"{label}: {total:,} to do")
     if not bar.disable:
         bar.start()
     try:
-        yield advance
+        yield meter
     finally:
         if not bar.disable:
             bar.stop()
