@@ -1,6 +1,6 @@
 """A whole run on Congress tweets with a cold cache, beside the paper's recipe, and the matches that it keeps.
 
-python benchmarks/screen.py ../shared --days '0[1-7]' --work week --cache bench-cache.sqlite
+python benchmarks/screen.py ../shared --work month --cache bench-cache.sqlite
 """
 
 import argparse
@@ -29,7 +29,6 @@ from claimloop.state.study import Study
 
 PAPERS_MODEL = "facebook/bart-large-mnli"
 READ_IN_FULL = 3000
-FIRST_WEEK = pl.date(2020, 10, 7)
 SPIKE_CLAIM = "china_threat"
 SPIKE = [
     f"{opening} {warning}"
@@ -88,8 +87,10 @@ def report_speed(plan: Plan, seconds: float) -> None:
     papers = pipeline_rate(ModelSource(PAPERS_MODEL, study.work).folder(), texts, wordings, [1])
     ours = pipeline_rate(study.scorer.source.folder(), texts, wordings, [6, 12, 24])
     pairs = units.height * len(wordings)
-    rate, kept = pairs / seconds, plan.scan("scores").select(pl.len()).collect().item()
-    print(f"\n{pairs:,} pairs in {seconds:.0f} s: {rate:.1f} a second; {kept / pairs:.1%} have a score")
+    rate, hashes = pairs / seconds, units["text_hash"].unique().to_numpy()
+    read = sum(study.scorer.has(hashes, wording).sum() for wording in wordings)
+    print(f"\n{pairs:,} pairs in {seconds:.0f} s: {rate:.1f} a second")
+    print(f"The model read {read:,} ({read / pairs:.1%}), the pilots included")
     print(f"The paper's recipe: {papers:.2f} a second, so {rate / papers:.1f} times")
     print(f"The pipeline with this model at its best batch: {ours:.2f} a second, so {rate / ours:.1f} times")
     steps: Counter[str] = Counter()
@@ -102,8 +103,8 @@ def report_speed(plan: Plan, seconds: float) -> None:
 
 def report_recall(plan: Plan, cache: Cache) -> None:
     study = plan.study
-    documents = plan.scan("documents").filter(pl.col("reason").is_null(), pl.col("day") <= FIRST_WEEK)
-    ids = documents.filter(pl.col("author") != "planted").collect()["doc_id"]
+    documents = plan.scan("documents").filter(pl.col("reason").is_null(), pl.col("author") != "planted")
+    ids = documents.collect()["doc_id"]
     drawn = sorted(ids, key=lambda doc_id: lottery(f"read in full {doc_id}"))[:READ_IN_FULL]
     units = plan.scan("units").collect()
     scorer = CachedScorer(study.scorer.source, cache)
@@ -132,7 +133,7 @@ def report_recall(plan: Plan, cache: Cache) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path, help="holds studies/congress.toml and data/congress")
-    parser.add_argument("--days", default="*", help="a pattern for the days of October")
+    parser.add_argument("--days", default="*", help="a pattern for the days of October, such as 0[1-7]")
     parser.add_argument("--work", type=Path, required=True, help="a new folder for the study")
     parser.add_argument("--cache", type=Path, required=True, help="keeps the scores of the full reading")
     options = parser.parse_args()
